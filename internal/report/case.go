@@ -1,0 +1,201 @@
+package report
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Status is the outcome of one case.
+type Status string
+
+// The outcomes. A test that is expected to fail (TODO, xfail) is a Skip.
+const (
+	Pass Status = "pass"
+	Fail Status = "fail"
+	Skip Status = "skip"
+)
+
+// Case is one test, one scanner finding, or one suite that failed as a whole.
+type Case struct {
+	// Suite is the Go package, JUnit class name, test file or test binary.
+	Suite  string `json:"suite,omitempty"`
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// Flaky means that the runner itself retried the test until it passed.
+	Flaky bool `json:"flaky,omitempty"`
+	// Broken means that this is not a test: the suite did not build, load or
+	// finish. A broken case always has the status Fail.
+	Broken bool `json:"broken,omitempty"`
+	// Detail holds the few relevant lines of a failure, safe to print.
+	Detail string `json:"detail,omitempty"`
+}
+
+// ID identifies the case within its report. It is the same between runs, trees
+// and checkout folders.
+func (c Case) ID() string {
+	return strings.TrimSpace(c.Suite + " " + c.Name)
+}
+
+// Matches reports whether a person who wrote name meant this case. It accepts
+// the ID, the name, the name's last components, a parametrised name without
+// its parameters, and any of those after the end of the suite's name
+// ("./greet.TestX", "tests/test_a.py::TestC::test_x"). It never matches part of
+// a word, a Go subtest by its parent's name, or a broken case. Several cases
+// of one report may match.
+func (c Case) Matches(name string) bool {
+	name = arrows(strings.TrimSpace(name))
+	if c.Broken || name == "" {
+		return false
+	}
+	if name == arrows(c.ID()) {
+		return true
+	}
+	for _, own := range c.spellings() {
+		qualifier, ok := strings.CutSuffix(name, own)
+		if ok && (qualifier == "" || c.inSuite(qualifier)) {
+			return true
+		}
+	}
+	return false
+}
+
+// spellings lists the ways to write the case's name without its suite.
+func (c Case) spellings() []string {
+	names := []string{arrows(c.Name)}
+	if first, ok := withoutRepeat(names[0]); ok {
+		names = append(names, first)
+	}
+	// Only an identifier takes parameters; "sorts [a, b]" is a plain title.
+	if fn, _, ok := strings.Cut(c.Name, "["); ok && strings.HasSuffix(names[len(names)-1], "]") && !strings.ContainsAny(fn, " /") {
+		names = append(names, fn)
+	}
+	for _, full := range names {
+		if strings.Contains(full, " > ") {
+			// Mocha and Jest print nested titles joined by spaces.
+			names = append(names, strings.ReplaceAll(full, " > ", " "))
+			names = append(names, tails(full, " > ")...)
+		} else if head, _, _ := strings.Cut(full, "::"); !strings.ContainsAny(head, "[ ") {
+			names = append(names, tails(full, "::")...)
+		}
+	}
+	return slices.DeleteFunc(names, func(s string) bool { return s == "" })
+}
+
+// inSuite reports whether qualifier is the end of the suite's name followed by
+// a separator. Paths and dotted names are alike here, because pytest reports
+// tests/test_a.py::TestC as tests.test_a.TestC.
+func (c Case) inSuite(qualifier string) bool {
+	for _, sep := range []string{" > ", "::", ".", "#", ":", " "} {
+		if q, ok := strings.CutSuffix(qualifier, sep); ok {
+			want, have := segments(q), segments(c.Suite)
+			// A Go package is known by the name before its major version.
+			if v, ok := strings.CutPrefix(path.Base(c.Suite), "v"); ok && isNumber(v) && endsWith(segments(path.Dir(c.Suite)), want) {
+				return true
+			}
+			return endsWith(have, want)
+		}
+	}
+	return false
+}
+
+func segments(suite string) []string {
+	suite = strings.TrimSuffix(strings.ReplaceAll(suite, ".py::", "::"), ".py")
+	return strings.FieldsFunc(suite, func(r rune) bool { return strings.ContainsRune("/.:$ ", r) })
+}
+
+func endsWith(s, end []string) bool {
+	return len(end) > 0 && len(end) <= len(s) && slices.Equal(s[len(s)-len(end):], end)
+}
+
+// tails returns what follows each sep in s.
+func tails(s, sep string) (out []string) {
+	for {
+		_, rest, ok := strings.Cut(s, sep)
+		if !ok {
+			return out
+		}
+		out, s = append(out, rest), rest
+	}
+}
+
+func arrows(s string) string { return strings.ReplaceAll(s, " › ", " > ") }
+
+func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
+// repeatMark precedes the number that tells cases of one name apart.
+const repeatMark = " #"
+
+func withoutRepeat(name string) (string, bool) {
+	i := strings.LastIndex(name, repeatMark)
+	if i < 0 || !strings.HasSuffix(name, ")") {
+		return name, false
+	}
+	first, ok := strings.CutSuffix(name[:i], " (repeat")
+	return first, ok && isNumber(name[i+len(repeatMark):len(name)-1])
+}
+
+// numberRepeats makes IDs unique. The first case of a name keeps it; later
+// ones become "name (repeat #2)" and so on, in the order of the report.
+func numberRepeats(cases []Case) {
+	seen := make(map[string]int, len(cases))
+	for i := range cases {
+		c := &cases[i]
+		id, name := c.ID(), c.Name
+		for seen[c.ID()] > 0 {
+			seen[id]++
+			c.Name = name + " (repeat" + repeatMark + strconv.Itoa(seen[id]) + ")"
+		}
+		seen[c.ID()] = 1
+	}
+}
+
+// Counts tells how many tests had each outcome.
+type Counts struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// Count counts the tests among cases. Broken cases are not tests, so a report
+// can hold a failure though Failed is zero.
+func Count(cases []Case) Counts {
+	var n Counts
+	for _, c := range cases {
+		switch {
+		case c.Broken:
+		case c.Status == Pass:
+			n.Passed++
+		case c.Status == Fail:
+			n.Failed++
+		case c.Status == Skip:
+			n.Skipped++
+		}
+	}
+	return n
+}
+
+// Failures returns the failing cases worth showing, in order: all but parents
+// that have a failing subtest and nothing of their own to say.
+func Failures(cases []Case) []Case {
+	type key struct{ suite, name string }
+	parents := map[key]bool{}
+	for _, c := range cases {
+		if c.Status != Fail || c.Broken {
+			continue
+		}
+		for i := range len(c.Name) {
+			if c.Name[i] == '/' || strings.HasPrefix(c.Name[i:], " > ") {
+				parents[key{c.Suite, c.Name[:i]}] = true
+			}
+		}
+	}
+	var out []Case
+	for _, c := range cases {
+		if c.Status == Fail && (c.Broken || c.Detail != "" || !parents[key{c.Suite, c.Name}]) {
+			out = append(out, c)
+		}
+	}
+	return out
+}
