@@ -1,0 +1,114 @@
+// Package harness describes what a coding agent's hooks report and what they
+// can be told, in terms common to every agent. Each subpackage named for a
+// harness adapts one agent to them.
+package harness
+
+// Kind is the moment in an agent's session that a payload reports.
+type Kind string
+
+// The moments that Surety tells apart.
+const (
+	SessionStart Kind = "session-start"
+	TurnStart    Kind = "turn-start"
+	ToolDone     Kind = "tool-done"
+	Stop         Kind = "stop"
+	TurnFailed   Kind = "turn-failed" // An API error ended the turn; no Stop follows.
+	SessionEnd   Kind = "session-end"
+	Other        Kind = "other"
+)
+
+// Payload is one hook call. What the harness did not report is left zero.
+type Payload struct {
+	Kind       Kind
+	Session    string // Inside a subagent, still the parent's.
+	Subagent   string
+	Cwd        string
+	Transcript string
+	Model      string // Seldom reported; see Adapter.Model.
+
+	Source      string // SessionStart: startup, resume, compact or clear.
+	Synthetic   bool   // TurnStart: no person typed the prompt.
+	Continued   bool   // Stop: it follows a stop that a hook blocked.
+	Busy        bool   // Stop: a background subagent still runs. A background shell does not count.
+	LastMessage string // Stop and TurnFailed: the agent's last words, or the error.
+	Tool        Tool   // ToolDone.
+}
+
+// ToolKind is what a tool does, whatever the harness calls it.
+type ToolKind string
+
+// The kinds of tool.
+const (
+	Shell     ToolKind = "shell"
+	Edit      ToolKind = "edit"
+	Skill     ToolKind = "skill"
+	MCP       ToolKind = "mcp"
+	OtherTool ToolKind = "other"
+)
+
+// Outcome is how a tool call ended, as far as the harness lets on.
+type Outcome string
+
+// The outcomes of a tool call.
+const (
+	OK      Outcome = "ok"
+	Failed  Outcome = "failed"
+	Unknown Outcome = "unknown" // Still running, interrupted, or its status was explained away.
+)
+
+// Tool is one finished tool call.
+type Tool struct {
+	ID, Name string
+	Kind     ToolKind
+	Command  string   // Shell.
+	Paths    []string // Edit: the files, as the harness names them.
+	Target   string   // Skill: its name. MCP: SERVER/TOOL.
+	Outcome  Outcome
+	Exit     *int // Shell: the exit status, where it is known.
+}
+
+// Answer is what a hook has to say. The zero Answer says nothing.
+type Answer struct {
+	Block   string // Refuses a Stop, and tells the agent why.
+	Notice  string // Is shown to the user.
+	Context string // Is added to the agent's context.
+}
+
+// Adapter connects one harness. A root is the top of a work tree.
+type Adapter interface {
+	// Name is the harness's name on the command line.
+	Name() string
+	// Translate reads one hook payload. An event that it does not know is
+	// Other, not an error.
+	Translate(payload []byte) (Payload, error)
+	// Reply words a as the hook's output for p, leaving out what the harness
+	// cannot take at that moment. It is nil when nothing is left to say.
+	Reply(p Payload, a Answer) []byte
+	// Model is the newest real model that the transcript's tail names, or "".
+	Model(transcript string) string
+	// InUse reports whether the user seems to have this harness.
+	InUse(root string) bool
+	// Install makes the harness call program, the path of the surety binary.
+	// With shared it edits the committed settings instead, which call surety
+	// from PATH and stay silent without it. The user's bytes are kept, and a
+	// file that cannot be parsed is refused untouched.
+	Install(root, program string, shared bool) (Change, error)
+	// Uninstall undoes Install in all settings files, and lists those it changed.
+	Uninstall(root string) ([]Change, error)
+	// Installed lists Surety's hooks. An error, which may come with hooks,
+	// says why the harness would not run them.
+	Installed(root string) ([]Hook, error)
+}
+
+// Change is what happened to one settings file.
+type Change struct {
+	Path             string // Relative to the root, with slashes.
+	Changed, Created bool
+}
+
+// Hook is one installed hook.
+type Hook struct {
+	Path    string // The settings file, relative to the root, with slashes.
+	Event   string // In the harness's own words.
+	Command string // A shell command line.
+}

@@ -1,0 +1,60 @@
+package harness
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Identity is what an environment says about the agent that made it. Version
+// and Session are empty where the harness does not export them.
+type Identity struct{ Harness, Version, Session string }
+
+// Identify reports whether the environment looks like that of an agent's
+// shell, and whose. It looks only at variables that a harness sets for its
+// children, never at keys or options that a person might export. An agent
+// started by another inherits its variables, so the answer may name either.
+func Identify(getenv func(string) string) (Identity, bool) {
+	named := parseAIAgent(getenv("AI_AGENT"))
+	// Claude Code comes last: it is the likeliest to have started another.
+	for _, h := range []struct{ name, mark, session, version string }{
+		{"codex", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_VERSION"},
+		{"copilot", "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", ""},
+		{"gemini", "GEMINI_CLI", "", ""},
+		{"opencode", "OPENCODE", "", ""},
+		{"pi", "PI_CODING_AGENT", "PI_SESSION_ID", ""},
+		{"cursor", "CURSOR_AGENT", "", ""},
+		{"claude", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", ""},
+	} {
+		id := Identity{Harness: h.name, Version: getenv(h.version), Session: getenv(h.session)}
+		if !isOn(getenv(h.mark)) && id.Session == "" {
+			continue
+		}
+		if named.Harness == h.name {
+			id.Version = cmp.Or(id.Version, named.Version)
+		}
+		return id, true
+	}
+	return named, named.Harness != ""
+}
+
+// parseAIAgent reads NAME, NAME@VERSION, and Claude Code's
+// claude-code_2-1-328_agent.
+func parseAIAgent(value string) Identity {
+	if !isOn(value) {
+		return Identity{}
+	}
+	if rest, ok := strings.CutPrefix(value, "claude-code_"); ok {
+		version, _, _ := strings.Cut(rest, "_")
+		return Identity{Harness: "claude", Version: strings.ReplaceAll(version, "-", ".")}
+	}
+	name, version, _ := strings.Cut(value, "@")
+	switch name {
+	case "claude-code":
+		name = "claude"
+	case "", "1", "true":
+		name = "generic"
+	}
+	return Identity{Harness: name, Version: version}
+}
+
+func isOn(value string) bool { return value != "" && value != "0" && value != "false" }
