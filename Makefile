@@ -1,0 +1,30 @@
+# Needs Go, git and make. Everything else is installed into .tools.
+
+export SURETY_TEST_TOOLS := $(CURDIR)/.tools
+export PATH := $(SURETY_TEST_TOOLS)/bin:$(PATH)
+
+PACKAGES ?= ./...
+
+.PHONY: build test soak lint tools
+.NOTPARALLEL:
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o surety ./cmd/surety
+
+test: tools lint
+	@tools/test.sh -timeout=30m $(PACKAGES)
+
+# The same tests, with every seeded sample at its full size.
+soak: tools
+	@SURETY_SOAK=1 tools/test.sh -timeout=12h $(PACKAGES)
+
+lint:
+	@tools/install.sh golangci-lint
+	.tools/bin/golangci-lint run $(PACKAGES)
+	go vet $(PACKAGES)
+	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/...
+	CGO_ENABLED=0 GOOS=windows go vet ./cmd/...
+	go mod tidy -diff
+
+tools:
+	@tools/install.sh

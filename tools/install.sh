@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# Puts what the tests need into .tools, and says nothing when it is all there.
+# With the argument golangci-lint it installs only that.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+tools=$(dirname "$here")/.tools
+bin=$tools/bin
+mkdir -p "$bin"
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) || {
+		printf '%s\n' "$output" >&2
+		return 1
+	}
+}
+
+# go_tool PACKAGE VERSION
+go_tool() {
+	[[ $(go version -m "$bin/${1##*/}" 2>/dev/null | awk '$1 == "mod" {print $3}') == "$2" ]] && return
+	echo "installing ${1##*/} $2" >&2
+	GOBIN=$bin quietly go install "$1@$2"
+}
+
+# works PATH: a version manager's shim can be on PATH with nothing behind it,
+# and the test runners need a recent Node.js.
+works() {
+	[[ -f $1 && -x $1 ]] || return 1
+	case ${1##*/} in
+	node) "$1" -e 'const [a, b] = process.versions.node.split(".").map(Number)
+		process.exit(a > 22 || a == 22 && b >= 12 || a == 20 && b >= 19 ? 0 : 1)' ;;
+	ssh-*) ;; # These have no option that only prints a version.
+	*) "$1" --version ;;
+	esac >/dev/null 2>&1
+}
+
+# link PROGRAM...: links the programs into .tools/bin, all from one folder so
+# that their versions match.
+link() {
+	local dir dirs program sysroot
+	IFS=: read -ra dirs <<<"$PATH"
+	# Rustup's proxies stop working in a test that has its own HOME.
+	if [[ $1 == cargo ]] && sysroot=$(rustc --print sysroot 2>/dev/null); then
+		dirs=("$sysroot/bin" "${dirs[@]}")
+	fi
+	for dir in "$bin" "${dirs[@]}" /usr/lib/postgresql/*/bin "$tools"/conda/*/bin; do
+		[[ $dir == /* ]] || continue
+		for program; do
+			PATH=$dir:$PATH works "$dir/$program" || continue 2
+		done
+		[[ $dir -ef $bin ]] || for program; do ln -sf "$dir/$program" "$bin"; done
+		return
+	done
+	return 1
+}
+
+# system 'DEBIAN PACKAGES' CONDA_PACKAGE PROGRAM...
+system() {
+	local debian conda=$2
+	read -ra debian <<<"$1"
+	shift 2
+	link "$@" && return
+	if [[ $EUID == 0 ]] && command -v apt-get >/dev/null; then
+		echo "installing ${debian[*]} from Debian" >&2
+		quietly apt-get update || true # The lists at hand may do.
+		DEBIAN_FRONTEND=noninteractive quietly apt-get install -y --no-install-recommends "${debian[@]}" &&
+			link "$@" && return
+	fi
+	if command -v micromamba >/dev/null; then
+		echo "installing $conda from conda-forge" >&2
+		quietly micromamba create -y -p "$tools/conda/$1" --override-channels -c conda-forge "$conda" &&
+			link "$@" && return
+	fi
+	echo "error: the tests need $*, and no folder on PATH has a working set" >&2
+	echo "hint: install $conda (on Debian: ${debian[*]}), or put micromamba on PATH, then run make again" >&2
+	return 1
+}
+
+npm_packages() {
+	local dir=$tools/node
+	cmp -s "$here/package-lock.json" "$dir/node_modules/.installed" && return
+	echo "installing the npm packages in tools/package.json" >&2
+	mkdir -p "$dir"
+	cp "$here/package.json" "$here/package-lock.json" "$dir"
+	(cd "$dir" && PATH=$bin:$PATH quietly npm ci --ignore-scripts --no-audit --no-fund)
+	# The go command passes over folders that start with a dot; gofmt does not.
+	find "$dir/node_modules" -name '*.go' -type f -delete
+	cp "$here/package-lock.json" "$dir/node_modules/.installed"
+}
+
+go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.15.0
+[[ ${1-} == golangci-lint ]] && exit
+go_tool gotest.tools/gotestsum v1.13.0
+system 'nodejs npm' 'nodejs>=22.12' node npm npx
+system python3-pytest pytest pytest
+system postgresql postgresql initdb pg_ctl postgres psql createdb pg_isready
+system cargo rust cargo rustc rustdoc
+system openssh-client openssh ssh-keygen ssh-agent ssh-add
+npm_packages
