@@ -1,0 +1,166 @@
+package claude
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"surety/internal/harness"
+)
+
+const events = 7
+
+// project returns an empty root, and hides the user's own Claude Code.
+func project(t *testing.T) string {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("CLAUDE_CONFIG_DIR", "")
+	t.Setenv("CLAUDECODE", "")
+	return t.TempDir()
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func write(t *testing.T, root, name, text string) {
+	t.Helper()
+	path := filepath.Join(root, name)
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, os.WriteFile(path, []byte(text), 0o755))
+}
+
+func install(t *testing.T, root, program string, shared bool) (harness.Change, []harness.Hook) {
+	t.Helper()
+	change, err := Adapter{}.Install(root, program, shared)
+	must(t, err)
+	hooks, err := Adapter{}.Installed(root)
+	must(t, err)
+	return change, hooks
+}
+
+func TestInstallUpdateUninstall(t *testing.T) {
+	root := project(t)
+	for _, step := range []struct {
+		program string
+		want    harness.Change
+	}{
+		{"/bin/surety", harness.Change{Path: localSettings, Changed: true, Created: true}},
+		{"/bin/surety", harness.Change{Path: localSettings}},
+		{"/opt/renamed", harness.Change{Path: localSettings, Changed: true}},
+	} {
+		change, hooks := install(t, root, step.program, false)
+		if change != step.want || len(hooks) != events {
+			t.Fatalf("%s: got %+v and %+v", step.program, change, hooks)
+		}
+		for _, h := range hooks {
+			if h.Path != localSettings || h.Command != step.program+" hook claude" {
+				t.Errorf("%s: got %+v", step.program, h)
+			}
+		}
+	}
+	install(t, root, "/bin/surety", true)
+	changes, err := Adapter{}.Uninstall(root)
+	must(t, err)
+	want := []harness.Change{{Path: localSettings, Changed: true}, {Path: sharedSettings, Changed: true}}
+	if left, _ := os.ReadDir(root); len(left) > 0 || !slices.Equal(changes, want) {
+		t.Errorf("uninstall reported %+v and left %v", changes, left)
+	}
+	if changes, err := (Adapter{}).Uninstall(root); changes != nil || err != nil {
+		t.Errorf("with nothing installed: %+v, %v", changes, err)
+	}
+}
+
+func TestInstalledCommandsRun(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), `Ana's $tools & "more"`)
+	write(t, dir, "surety", "#!/bin/sh\nread -r payload; echo \"$* $payload\"\n")
+	for name, c := range map[string]struct {
+		shared     bool
+		path, want string
+	}{
+		"local":                 {false, "/nowhere", "hook claude {}\n"},
+		"shared":                {true, dir, "hook claude {}\n"},
+		"shared without surety": {true, "/nowhere", ""},
+	} {
+		_, hooks := install(t, project(t), filepath.Join(dir, "surety"), c.shared)
+		cmd := exec.Command("sh", "-c", hooks[0].Command)
+		cmd.Env, cmd.Stdin = []string{"PATH=" + c.path}, strings.NewReader("{}\n")
+		if out, err := cmd.CombinedOutput(); err != nil || string(out) != c.want {
+			t.Errorf("%s: %s printed %q, %v", name, hooks[0].Command, out, err)
+		}
+	}
+}
+
+func TestOtherToolsHooksSurvive(t *testing.T) {
+	originals := []string{`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "other hook claude"}]}]}}`}
+	samples, _ := filepath.Glob("../../../../shared/samples/claude-settings/*.json")
+	for _, path := range samples {
+		originals = append(originals, read(t, path))
+	}
+	for _, original := range originals {
+		root := project(t)
+		write(t, root, sharedSettings, original)
+		install(t, root, "surety", true)
+		if change, hooks := install(t, root, "surety", true); change.Changed || len(hooks) != events {
+			t.Errorf("second install: %+v, %+v", change, hooks)
+		}
+		_, err := Adapter{}.Uninstall(root)
+		must(t, err)
+		if got := read(t, filepath.Join(root, sharedSettings)); got != original {
+			t.Errorf("got back\n%s\nfrom\n%s", got, original)
+		}
+	}
+}
+
+func TestHandWrittenHookIsAdopted(t *testing.T) {
+	root := project(t)
+	write(t, root, localSettings, `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"surety hook claude"}]}]}}`)
+	for _, program := range []string{"/my tools/surety", "/bin/surety"} {
+		install(t, root, program, false)
+		if n := strings.Count(read(t, filepath.Join(root, localSettings)), arguments); n != events {
+			t.Errorf("%s: %d hooks, want %d", program, n, events)
+		}
+	}
+}
+
+func TestInstalledSaysWhyHooksAreDead(t *testing.T) {
+	const off, on = `{"disableAllHooks": true}`, `{"disableAllHooks": false}`
+	for _, c := range []struct{ user, shared, want string }{
+		{"{}", off, sharedSettings + " sets disableAllHooks"},
+		{off, "{}", "settings.json sets disableAllHooks"},
+		{off, on, ""},
+		{"{}", "{\n,}", sharedSettings + ":2: invalid character ','"},
+	} {
+		root := project(t)
+		install(t, root, "/bin/surety", false)
+		write(t, userDir(), "settings.json", c.user)
+		write(t, root, sharedSettings, c.shared)
+		hooks, err := Adapter{}.Installed(root)
+		if len(hooks) != events || (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v: %d hooks, %v", c, len(hooks), err)
+		}
+	}
+}
+
+func TestInUse(t *testing.T) {
+	for name, arrange := range map[string]func(root string){
+		"settings":     func(root string) { write(t, root, sharedSettings, "{}") },
+		"instructions": func(root string) { write(t, root, "CLAUDE.md", "") },
+		"home":         func(string) { write(t, os.Getenv("HOME"), sharedSettings, "{}") },
+		"PATH":         func(string) { write(t, os.Getenv("PATH"), "claude", "") },
+		"environment":  func(string) { t.Setenv("CLAUDECODE", "1") },
+	} {
+		root := project(t)
+		t.Setenv("PATH", t.TempDir())
+		before := Adapter{}.InUse(root)
+		arrange(root)
+		if after := (Adapter{}).InUse(root); before || !after {
+			t.Errorf("%s: in use before: %t, after: %t", name, before, after)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package claude
+
+import (
+	"encoding/json"
+
+	"surety/internal/harness"
+)
+
+type reply struct {
+	Decision string       `json:"decision,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	Notice   string       `json:"systemMessage,omitempty"`
+	Context  addedContext `json:"hookSpecificOutput,omitzero"`
+}
+
+type addedContext struct {
+	Event string `json:"hookEventName"`
+	Text  string `json:"additionalContext"`
+}
+
+// Reply words a for Claude Code. Block counts only at a Stop, since elsewhere
+// the same words would throw away the user's prompt. Context counts at the
+// start of a session or turn, after a tool call, and along with a Block. A
+// headless run shows no Notice from the start or the end of the session.
+func (Adapter) Reply(p harness.Payload, a harness.Answer) []byte {
+	r := reply{Notice: a.Notice}
+	if p.Kind == harness.Stop && a.Block != "" {
+		r.Decision, r.Reason = "block", a.Block
+		if a.Context != "" {
+			r.Reason += "\n\n" + a.Context
+		}
+	}
+	if event := contextEvent(p); event != "" && a.Context != "" {
+		r.Context = addedContext{Event: event, Text: a.Context}
+	}
+	if r == (reply{}) {
+		return nil
+	}
+	out, _ := json.Marshal(r) // Strings always encode.
+	return append(out, '\n')
+}
+
+// contextEvent names the event behind p if it takes context. Claude Code
+// rejects context that names any other.
+func contextEvent(p harness.Payload) string {
+	switch {
+	case p.Kind == harness.SessionStart:
+		return "SessionStart"
+	case p.Kind == harness.TurnStart:
+		return "UserPromptSubmit"
+	case p.Kind == harness.ToolDone && p.Tool.Outcome == harness.Failed:
+		return "PostToolUseFailure"
+	case p.Kind == harness.ToolDone:
+		return "PostToolUse"
+	}
+	return ""
+}
