@@ -1,0 +1,97 @@
+// Package scripted is a model for tests. It answers from a fixed list of
+// replies and remembers what it was told. Each API that it speaks is one file
+// and one route in New.
+package scripted
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+)
+
+// Server is an [http.Handler] that plays one script. It is safe for
+// concurrent use.
+type Server struct {
+	mux http.ServeMux
+
+	mu     sync.Mutex
+	left   []Reply
+	heard  []string
+	faults []error
+}
+
+// New returns a server that gives one reply to each request, in order.
+func New(script ...Reply) *Server {
+	s := &Server{left: slices.Clone(script)}
+	s.mux.HandleFunc("POST /v1/messages", s.anthropic)
+	return s
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+
+// Heard has, for each request so far, the text that followed the model's last
+// reply: prompts, tool results and system messages. The standing system prompt
+// is left out.
+func (s *Server) Heard() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.heard)
+}
+
+// Left counts the replies that nobody has asked for.
+func (s *Server) Left() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.left)
+}
+
+// Err reports the requests that were unreadable or came after the script's end.
+func (s *Server) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return errors.Join(s.faults...)
+}
+
+// next records what a request said, and returns its reply and its number.
+func (s *Server) next(said string, subagent bool) (_ Reply, n int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.heard = append(s.heard, said)
+	n = len(s.heard)
+	i := slices.IndexFunc(s.left, func(r Reply) bool { return r.subagent == subagent })
+	if i < 0 {
+		s.faults = append(s.faults, fmt.Errorf("request %d came after the script's end, and said:\n%s", n, said))
+		return Refuse(http.StatusPaymentRequired, "the script has ended"), n
+	}
+	reply := s.left[i]
+	s.left = slices.Delete(s.left, i, i+1)
+	return reply, n
+}
+
+// decode reads the request's body into v, or refuses the request.
+func (s *Server) decode(w http.ResponseWriter, r *http.Request, v any) bool {
+	err := json.NewDecoder(r.Body).Decode(v)
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.faults = append(s.faults, fmt.Errorf("read request to %s: %w", r.URL.Path, err))
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	}
+	return err == nil
+}
+
+func sendJSON(w http.ResponseWriter, status int, v any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(v) // A client that has gone shows in its own result.
+}
+
+// sendEvent writes one server-sent event.
+func sendEvent(w http.ResponseWriter, name string, v any) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	data, _ := json.Marshal(v) // Only this package's own types are sent.
+	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, data)
+}
