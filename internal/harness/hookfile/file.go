@@ -73,7 +73,7 @@ func (f *File) parse() (err error) {
 		}
 		return nil
 	}
-	// hujson would let comments and trailing commas pass, which the harness does not.
+	// hujson would let comments and trailing commas pass, which are not JSON.
 	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(f.text, new(json.RawMessage))); ok {
 		return f.refuse(int(bad.Offset)-1, bad.Error())
 	}
