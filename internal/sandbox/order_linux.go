@@ -1,0 +1,59 @@
+package sandbox
+
+import (
+	"bufio"
+	"fmt"
+	"strconv"
+)
+
+// Run and its supervisor talk over one socket, the lifeline. Run sends an
+// order. Anything after it, or the end of the socket, means "stop". Just before
+// it exits, the supervisor sends one answer.
+const (
+	lifelineFD   = 3
+	answerDone   = "done:"   // then what held; the exit status is the command's
+	answerFailed = "failed:" // then why; the command was not started
+)
+
+// formatOrder writes fields of a tag, a value and a NUL, which unlike JSON
+// carry names in any encoding.
+func formatOrder(j job, namespaces uintptr) (order []byte) {
+	field := func(tag byte, values ...string) {
+		for _, v := range values {
+			order = append(append(append(order, tag), v...), 0)
+		}
+	}
+	field('p', j.program)
+	field('d', j.dir)
+	field('a', j.args...)
+	field('e', j.env...)
+	for _, z := range j.zones {
+		field('0'+byte(z.access), z.path)
+	}
+	field('n', strconv.FormatUint(uint64(namespaces), 10))
+	return order
+}
+
+func parseOrder(r *bufio.Reader) (j job, namespaces uintptr, err error) {
+	for {
+		field, err := r.ReadString(0)
+		if err != nil {
+			return j, 0, fmt.Errorf("read order: %w", err)
+		}
+		switch tag, v := field[0], field[1:len(field)-1]; tag {
+		case 'p':
+			j.program = v
+		case 'd':
+			j.dir = v
+		case 'a':
+			j.args = append(j.args, v)
+		case 'e':
+			j.env = append(j.env, v)
+		case 'n':
+			n, err := strconv.ParseUint(v, 10, 32)
+			return j, uintptr(n), err
+		default:
+			j.zones = append(j.zones, zone{v, access(tag - '0')})
+		}
+	}
+}
