@@ -32,6 +32,21 @@ type Case struct {
 	Detail string `json:"detail,omitempty"`
 }
 
+// The names of broken cases.
+const (
+	notBuilt    = "[did not build]"
+	notLoaded   = "[did not load]"
+	notFinished = "[did not finish]"
+	suiteFailed = "[failed outside its tests]"
+)
+
+// unfinished is the detail of a test that has none of its own.
+const unfinished = "the test started and never finished: its process exited, crashed or was stopped"
+
+func broken(suite, name, detail string) Case {
+	return Case{Suite: suite, Name: name, Status: Fail, Broken: true, Detail: detail}
+}
+
 // ID identifies the case within its report. It is the same between runs, trees
 // and checkout folders.
 func (c Case) ID() string {
@@ -63,21 +78,25 @@ func (c Case) Matches(name string) bool {
 
 // spellings lists the ways to write the case's name without its suite.
 func (c Case) spellings() []string {
-	names := []string{arrows(c.Name)}
-	if first, ok := withoutRepeat(names[0]); ok {
-		names = append(names, first)
+	name := arrows(c.Name)
+	names := []string{name}
+	if i := strings.LastIndex(name, repeatMark); i > 0 && isNumber(strings.TrimSuffix(name[i+len(repeatMark):], ")")) {
+		name = name[:i]
+		names = append(names, name)
 	}
 	// Only an identifier takes parameters; "sorts [a, b]" is a plain title.
-	if fn, _, ok := strings.Cut(c.Name, "["); ok && strings.HasSuffix(names[len(names)-1], "]") && !strings.ContainsAny(fn, " /") {
-		names = append(names, fn)
+	if i := strings.IndexAny(name, "[( /"); i > 0 && strings.ContainsAny(name[i:i+1], "[(") {
+		if strings.ContainsAny(name[len(name)-1:], "])") {
+			return append(names, name[:i])
+		}
 	}
 	for _, full := range names {
-		if strings.Contains(full, " > ") {
+		if !strings.ContainsAny(full, "/[ ") {
+			names = append(names, tails(full, "::")...)
+		} else if strings.Contains(full, " > ") {
 			// Mocha and Jest print nested titles joined by spaces.
 			names = append(names, strings.ReplaceAll(full, " > ", " "))
 			names = append(names, tails(full, " > ")...)
-		} else if head, _, _ := strings.Cut(full, "::"); !strings.ContainsAny(head, "[ ") {
-			names = append(names, tails(full, "::")...)
 		}
 	}
 	return slices.DeleteFunc(names, func(s string) bool { return s == "" })
@@ -125,19 +144,10 @@ func arrows(s string) string { return strings.ReplaceAll(s, " › ", " > ") }
 func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
 // repeatMark precedes the number that tells cases of one name apart.
-const repeatMark = " #"
-
-func withoutRepeat(name string) (string, bool) {
-	i := strings.LastIndex(name, repeatMark)
-	if i < 0 || !strings.HasSuffix(name, ")") {
-		return name, false
-	}
-	first, ok := strings.CutSuffix(name[:i], " (repeat")
-	return first, ok && isNumber(name[i+len(repeatMark):len(name)-1])
-}
+const repeatMark = " (repeat "
 
 // numberRepeats makes IDs unique. The first case of a name keeps it; later
-// ones become "name (repeat #2)" and so on, in the order of the report.
+// ones become "name (repeat 2)" and so on, in the order of the report.
 func numberRepeats(cases []Case) {
 	seen := make(map[string]int, len(cases))
 	for i := range cases {
@@ -145,7 +155,7 @@ func numberRepeats(cases []Case) {
 		id, name := c.ID(), c.Name
 		for seen[c.ID()] > 0 {
 			seen[id]++
-			c.Name = name + " (repeat" + repeatMark + strconv.Itoa(seen[id]) + ")"
+			c.Name = name + repeatMark + strconv.Itoa(seen[id]) + ")"
 		}
 		seen[c.ID()] = 1
 	}
