@@ -155,7 +155,7 @@ func (p *process) command(cmd syntax.Command) {
 		clear(p.vars) // Either may assign any of them.
 		p.settle(p.guess())
 	case *syntax.FuncDecl:
-		p.funcs[c.Name.Value], p.status = c.Body, 0
+		p.funcs[funcName(c)], p.status = c.Body, 0
 	case *syntax.Block:
 		p.list(c.Stmts)
 	case *syntax.Subshell:

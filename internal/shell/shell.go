@@ -53,7 +53,7 @@ func Programs(script string) []string {
 	for node := range syntax.Preorder(file) {
 		switch n := node.(type) {
 		case *syntax.FuncDecl:
-			skip[n.Name.Value] = true
+			skip[funcName(n)] = true
 		case *syntax.CallExpr:
 			for _, name := range called(unwrap(literals(n.Args))) {
 				if !skip[name] && !strings.Contains(name, unknown) {
@@ -74,6 +74,14 @@ func called(args []string) []string {
 		return Programs(operands[0])
 	}
 	return args[:1]
+}
+
+// funcName is empty for "() {...}", which the parser lets through.
+func funcName(f *syntax.FuncDecl) string {
+	if f.Name == nil {
+		return ""
+	}
+	return f.Name.Value
 }
 
 func parse(script string) (*syntax.File, error) {

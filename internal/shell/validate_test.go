@@ -103,7 +103,7 @@ var accepted = []string{
 	"until pg_isready; do sleep 1; done; pytest", "while :; do sleep 1; done", "yes | head -c 99", "env | sort; echo ok",
 	". ./checks.sh; echo done", "dropdb x || true; pytest", "cat /etc/passwd; echo x > /y",
 	"f() { f; f; }; f; ./run.sh; true", "x=a; f() { x=$x$x; f; }; f", `f() { f "$@" "$@"; }; f a`,
-	`x='eval $x'; eval $x`, "trap 'false; false' ERR; false",
+	`x='eval $x'; eval $x`, "trap 'false; false' ERR; false", "()(a)",
 }
 
 func TestValidateAccepts(t *testing.T) {
