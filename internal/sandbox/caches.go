@@ -62,6 +62,7 @@ func knownCaches(e environ, home string) []cache {
 		{tools: "npm", path: cmp.Or(e.get("npm_config_cache"), e.get("NPM_CONFIG_CACHE"), npmrc.get("cache"), under(home, ".npm"))},
 		{tools: "node", path: under(caches, "node-gyp")},
 		{tools: "corepack", path: at("COREPACK_HOME", caches, "node/corepack")},
+		// Given only its store, pnpm finds its home read-only and makes a store in the checkout.
 		{tools: "pnpm corepack", path: cmp.Or(e.get("npm_config_store_dir"), npmrc.get("store-dir"), pnpm)},
 		{tools: "pnpm corepack", path: under(caches, "pnpm")},
 		{tools: "pnpm corepack", path: under(state, "pnpm")},

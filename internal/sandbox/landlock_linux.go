@@ -48,7 +48,7 @@ func restrict(zs zones) error {
 	if landlockVersion() < 3 {
 		rs.handled &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
-	attr := rs.handled // The kernel takes the first field of its struct alone.
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: rs.handled}
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return errno
