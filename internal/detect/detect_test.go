@@ -171,10 +171,10 @@ func TestProjects(t *testing.T) {
 		{"berry", "node yarn corepack", tree{"package.json": app + `,"packageManager":"yarn@4.1.0+sha1.0"}`, "yarn.lock": ""},
 			[]string{"setup: corepack yarn install --immutable", "test: corepack yarn test " + jestRun}},
 		{"pnpm missing", "node npx", tree{"package.json": app + "}", "pnpm-lock.yaml": "lockfileVersion: '6.0'"},
-			[]string{"setup: npx --yes --prefer-offline pnpm@8 install --frozen-lockfile", "test: npx --yes --prefer-offline pnpm@8 test " + jestRun}},
+			[]string{"setup: npx --yes --prefer-offline pnpm@8 install --frozen-lockfile", "test: npx --yes --prefer-offline pnpm@8 run test " + jestRun}},
 		{"workspace", "node pnpm", workspace(), []string{
 			"setup: pnpm install --frozen-lockfile", "setup: (packages/db) pnpm exec prisma generate", "setup: pnpm --recursive run build",
-			"db-test: (packages/db) pnpm test " + jestRun, "web-test: (packages/web) pnpm test " + vitestRun,
+			"db-test: (packages/db) pnpm run test " + jestRun, "web-test: (packages/web) pnpm run test " + vitestRun,
 		}},
 		{"tests import the build", "node", tree{"package.json": `{"main":"dist/a.js","scripts":{"build":"tsc","test":"ava"}}`, "test/a.js": "require('../dist/a')"},
 			[]string{"setup: npm run build", "test: npm test -- --tap => tap"}},

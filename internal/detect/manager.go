@@ -81,7 +81,8 @@ func (m manager) install() string {
 }
 
 func (m manager) run(script string) string {
-	if script == "test" {
+	// Before version 10, "pnpm test" refuses flags that are meant for the script.
+	if script == "test" && m.name != "pnpm" {
 		return m.program + " test"
 	}
 	return m.program + " run " + quote(script)

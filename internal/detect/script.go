@@ -117,7 +117,7 @@ func (c command) delegate() command {
 	}
 	c.script, c.extra = args[0], len(args) > 1
 	// npm keeps flags for itself until "--"; the others hand "--" on to the script.
-	c.sealed = c.sealed || c.has("--") != npm
+	c.sealed = c.sealed || c.has("--") != npm || c.words[0] == "pnpm" && !explicit && c.script == "test"
 	return c
 }
 
