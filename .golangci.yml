@@ -32,12 +32,12 @@ linters:
       rules:
         outside-world:
           list-mode: lax
-          files: ["**/internal/{git,shell,sandbox,report,detect,harness,disk,yamlfile,testrepo}/**"]
+          files: ["**/internal/{git,shell,sandbox,report,detect,harness,disk,sshkey,yamlfile,testrepo}/**"]
           deny: [{pkg: surety/, desc: "an outside-world package knows nothing of Surety's rules"}]
           allow: [surety/internal/disk, surety/internal/harness, surety/internal/shell, surety/internal/testrepo]
         facts:
           list-mode: lax
-          files: ["**/internal/{event,state}/**"]
+          files: ["**/internal/{event,state,fail}/**"]
           deny:
             - {pkg: surety/, desc: "facts import only facts"}
             - {pkg: os, desc: "facts do no I/O"}

@@ -1,0 +1,115 @@
+package event
+
+import "encoding/json"
+
+// A Body is the typed content of an event.
+type Body interface {
+	// Type names the body in the header.
+	Type() string
+	// Keys lists what the event is about, so that readers can look it up.
+	Keys() []Key
+}
+
+// A Key is a subject under which events are looked up.
+type Key string
+
+// The keys of the verdicts that ended a waiver, and that met a flaky test.
+const (
+	WaiverEndedKey Key = "waiver-ended"
+	FlakyKey       Key = "flaky"
+)
+
+// TaskKey finds everything that concerns a task.
+func TaskKey(id string) Key { return Key("task:" + id) }
+
+// TreeKey finds the verdicts on a git tree.
+func TreeKey(tree string) Key { return Key("tree:" + tree) }
+
+// CheckKey finds the receipts of a check.
+func CheckKey(name string) Key { return Key("check:" + name) }
+
+// InputsKey finds the receipts of runs that had the same inputs.
+func InputsKey(d Digest) Key { return Key("inputs:" + d) }
+
+// RequestKey finds a request and its answers.
+func RequestKey(id string) Key { return Key("request:" + id) }
+
+// KindKey finds the requests of one kind and their answers.
+func KindKey(kind RequestKind) Key { return Key("kind:" + kind) }
+
+// LineKey finds the verdicts on one line of work.
+func LineKey(line string) Key { return Key("line:" + line) }
+
+// As returns e's body if it is a T. It is not once withdrawn or if malformed.
+func As[T Body](e Event) (body T, ok bool) {
+	if e.Type != body.Type() || e.Data == nil {
+		return body, false
+	}
+	return body, json.Unmarshal(e.Data, &body) == nil
+}
+
+// Body returns e's typed body, or nil if this release does not know its type.
+func (e Event) Body() Body {
+	switch e.Type {
+	case TypePolicy:
+		return decode[Policy](e)
+	case TypeReceipt:
+		return decode[Receipt](e)
+	case TypeVerdict:
+		return decode[Verdict](e)
+	case TypeClaim:
+		return decode[Claim](e)
+	case TypeContract:
+		return decode[ContractVersion](e)
+	case TypeLease:
+		return decode[Lease](e)
+	case TypeClosure:
+		return decode[Closure](e)
+	case TypeRequest:
+		return decode[Request](e)
+	case TypeAnswer:
+		return decode[Answer](e)
+	case TypeTurn:
+		return decode[Turn](e)
+	case TypeBlock:
+		return decode[Block](e)
+	}
+	return nil
+}
+
+func decode[T Body](e Event) Body {
+	if body, ok := As[T](e); ok {
+		return body
+	}
+	return nil
+}
+
+// The types of event.
+const (
+	TypePolicy   = "policy"
+	TypeReceipt  = "receipt"
+	TypeVerdict  = "verdict"
+	TypeClaim    = "claim"
+	TypeContract = "contract"
+	TypeLease    = "lease"
+	TypeClosure  = "closure"
+	TypeRequest  = "request"
+	TypeAnswer   = "answer"
+	TypeTurn     = "turn"
+	TypeBlock    = "block"
+)
+
+// Types lists the types of event that this release knows.
+func Types() []string {
+	return []string{
+		TypePolicy, TypeReceipt, TypeVerdict, TypeClaim, TypeContract, TypeLease,
+		TypeClosure, TypeRequest, TypeAnswer, TypeTurn, TypeBlock,
+	}
+}
+
+func withTask(id string, keys ...Key) []Key {
+	if id == "" {
+		return keys
+	}
+	return append(keys, TaskKey(id))
+}

@@ -1,0 +1,90 @@
+package event
+
+// A Status is how a check came out.
+type Status string
+
+// The statuses of a check. A single receipt is never Flaky: that takes two runs.
+const (
+	Pass     Status = "pass"
+	Fail     Status = "fail"
+	Flaky    Status = "flaky"
+	Error    Status = "error"
+	Deferred Status = "deferred"
+)
+
+// A Grade is how a receipt was obtained.
+type Grade string
+
+// The grades of a receipt.
+const (
+	// Observed: the builder ran it in its own tree. It never supports a verdict.
+	Observed Grade = "observed"
+	// CleanRun: Surety ran it in a clean checkout.
+	CleanRun Grade = "verified"
+)
+
+// A Purpose is why a check was run.
+type Purpose string
+
+// The purposes of a run.
+const (
+	OnChange    Purpose = "change"     // the tree under judgement
+	OnSecondRun Purpose = "second-run" // the same again, in a fresh checkout
+	OnBase      Purpose = "base"       // the base, for comparison
+	OnTurnStart Purpose = "turn-start" // what an agent's turn began with or pulled in
+	OnBaseTests Purpose = "base-tests" // the base's tests on the new code
+	OnNewTests  Purpose = "new-tests"  // the new tests on the base's code
+	OnControl   Purpose = "control"    // a tree that was broken on purpose
+	OnTrial     Purpose = "trial"      // init trying a check
+)
+
+// Counts are test cases as the runner listed them.
+type Counts struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// Ran is the number of tests that were executed.
+func (c Counts) Ran() int { return c.Passed + c.Failed }
+
+// A Receipt is the result of one command on one git tree. It holds no output,
+// which may contain secrets: Output and Cases name local blobs.
+type Receipt struct {
+	Check   string  `json:"check,omitempty"`
+	Command string  `json:"command"`
+	Tree    string  `json:"tree"`
+	Grade   Grade   `json:"grade"`
+	Purpose Purpose `json:"purpose,omitempty"`
+	Task    string  `json:"task,omitempty"`
+	RunID   string  `json:"run_id"`
+
+	// Definition covers the check as configured. Inputs covers that and all
+	// else that could change the result: files, environment and toolchain.
+	Definition Digest `json:"definition,omitempty"`
+	Inputs     Digest `json:"inputs,omitempty"`
+	// Carried maps each carried file to its salted digest.
+	Carried     map[string]Digest `json:"carried,omitempty"`
+	Platform    string            `json:"platform"`
+	Fresh       bool              `json:"fresh,omitempty"`
+	Containment []string          `json:"containment"`
+
+	Status Status `json:"status"`
+	// Why is Surety's own account of a status that the tests do not explain.
+	Why   string  `json:"why,omitempty"`
+	Exit  int     `json:"exit"`
+	Tests *Counts `json:"tests,omitempty"`
+	// Failed names the first failing tests.
+	Failed  []string `json:"failed,omitempty"`
+	Output  Digest   `json:"output,omitempty"`
+	Cases   Digest   `json:"cases,omitempty"`
+	SetupMS int64    `json:"setup_ms,omitempty"`
+	WallMS  int64    `json:"wall_ms"`
+	CPUMS   int64    `json:"cpu_ms"`
+}
+
+// Type implements Body.
+func (Receipt) Type() string { return TypeReceipt }
+
+// Keys implements Body.
+func (r Receipt) Keys() []Key { return withTask(r.Task, CheckKey(r.Check), InputsKey(r.Inputs)) }

@@ -1,0 +1,105 @@
+package event
+
+import "encoding/json"
+
+// A RequestKind names what a person is asked to decide.
+type RequestKind string
+
+// The kinds of request, each with the type of its subject.
+const (
+	AskPolicy      RequestKind = "policy"      // Policy
+	AskContract    RequestKind = "contract"    // ContractVersion
+	AskHold        RequestKind = "hold"        // Hold
+	AskAttestation RequestKind = "attestation" // Attestation
+)
+
+// A Question is exactly what is asked.
+type Question struct {
+	Kind    RequestKind     `json:"kind"`
+	Subject json.RawMessage `json:"subject"`
+}
+
+// A Subject is what a question can be about.
+type Subject interface {
+	Policy | ContractVersion | Hold | Attestation
+}
+
+// Ask returns the question of the given kind about subject.
+func Ask[S Subject](kind RequestKind, subject S) Question {
+	raw, _ := json.Marshal(subject) // Subjects hold only strings, booleans and lists.
+	return Question{kind, raw}
+}
+
+// SubjectOf returns q's subject, or the zero value if it is malformed.
+func SubjectOf[S Subject](q Question) (subject S) {
+	if json.Unmarshal(q.Subject, &subject) != nil {
+		return *new(S)
+	}
+	return subject
+}
+
+// Digest is what an answer binds to.
+func (q Question) Digest() Digest { return SumOf("request", string(q.Kind), string(q.Subject)) }
+
+// ID is the same on every clone, and differs as soon as the subject does.
+func (q Question) ID() string { return "q-" + Short(q.Digest()) }
+
+// A Hold lists the flagged entries of a change, by their bindings, sorted.
+type Hold struct {
+	Entries []Digest `json:"entries"`
+}
+
+// An Attestation asks a person to stand for a change against a contract.
+type Attestation struct {
+	Task     string `json:"task"`
+	Contract Digest `json:"contract"`
+	Change   Digest `json:"change"`
+}
+
+// A Request puts a question to a person.
+type Request struct {
+	Question
+	Summary string `json:"summary"`
+	Task    string `json:"task,omitempty"`
+	// Line is the line of work whose verdict raised the request. The request
+	// lapses when a later verdict there no longer names it.
+	Line string `json:"line,omitempty"`
+	// Flags are what a hold is about, for the person who decides it.
+	Flags []Flag `json:"flags,omitempty"`
+}
+
+// Type implements Body.
+func (Request) Type() string { return TypeRequest }
+
+// Keys implements Body.
+func (r Request) Keys() []Key { return withTask(r.Task, RequestKey(r.ID()), KindKey(r.Kind)) }
+
+// An Answer is a person's decision. It repeats the question, so that a reader
+// can check it with nothing else at hand.
+type Answer struct {
+	Question
+	Approved bool `json:"approved"`
+	// Words are the person's own, verbatim.
+	Words string `json:"words"`
+	Task  string `json:"task,omitempty"`
+	// After is the newest event that the person could see. It keeps an old
+	// signature from being appended again to outvote a later answer.
+	After Digest `json:"after"`
+	// Signature is an armoured SSH signature over Signed, if a key was used.
+	Signature string `json:"signature,omitempty"`
+}
+
+// Signed returns the bytes that an answer's signature covers.
+func (a Answer) Signed() []byte {
+	decision := "decline"
+	if a.Approved {
+		decision = "approve"
+	}
+	return []byte("surety answer v1\n" + string(a.Digest()) + "\n" + decision + "\n" + string(a.After) + "\n" + a.Words)
+}
+
+// Type implements Body.
+func (Answer) Type() string { return TypeAnswer }
+
+// Keys implements Body.
+func (a Answer) Keys() []Key { return withTask(a.Task, RequestKey(a.ID()), KindKey(a.Kind)) }

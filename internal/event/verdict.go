@@ -1,0 +1,162 @@
+package event
+
+import "slices"
+
+// An Outcome is the word that a verdict comes to.
+type Outcome string
+
+// The outcomes. Where several apply, the first in this list wins.
+const (
+	RejectedAtIntake      Outcome = "rejected-at-intake"
+	Blocked               Outcome = "blocked"
+	Falsified             Outcome = "falsified"
+	Failed                Outcome = "failed"
+	Inconclusive          Outcome = "inconclusive"
+	Held                  Outcome = "held"
+	VerifiedWithOmissions Outcome = "verified-with-omissions"
+	Verified              Outcome = "verified"
+)
+
+// OK reports whether the work has been shown to be done, in whole or as declared.
+func (o Outcome) OK() bool { return o == Verified || o == VerifiedWithOmissions }
+
+// A Stage is a moment at which checks run.
+type Stage string
+
+// The stages, earliest first.
+const (
+	AtStop  Stage = "stop"
+	AtClaim Stage = "claim"
+	AtCI    Stage = "ci"
+)
+
+// Includes reports whether a check of stage other runs at s.
+func (s Stage) Includes(other Stage) bool {
+	return s == other || s == AtCI || other == AtStop
+}
+
+// A Verdict is Surety's judgement of a tree, or of a claim about one.
+type Verdict struct {
+	Outcome Outcome `json:"verdict"`
+	Reason  string  `json:"reason"`
+	Tree    string  `json:"tree"`
+	// Base is the accepted commit behind the change; empty before the first commit.
+	Base string `json:"base"`
+	// ChosenBase marks a base that the caller picked. Such a verdict satisfies no gate.
+	ChosenBase bool `json:"chosen_base,omitempty"`
+	// Change identifies the difference from the base, wherever it is rebased to.
+	Change Digest `json:"change"`
+	// Changed names the first paths of the change.
+	Changed []string `json:"changed"`
+	Policy  Digest   `json:"policy"`
+	Stage   Stage    `json:"stage"`
+	// Complete is true when every check below the ci stage had its turn.
+	Complete bool `json:"complete"`
+	// Line names the line of work, a task or a branch, in which a later verdict
+	// replaces this one.
+	Line string `json:"line,omitempty"`
+	// Builder is who asked for the verdict, or whose turn it judges.
+	Builder  Actor  `json:"builder"`
+	Task     string `json:"task,omitempty"`
+	Contract Digest `json:"contract,omitempty"`
+	Claim    Digest `json:"claim,omitempty"`
+	// Worktree names the work tree in its clone; the main one has no name.
+	Worktree string `json:"worktree,omitempty"`
+	// Request is the first of Requests: what a person must answer.
+	Request  string   `json:"request,omitempty"`
+	Requests []string `json:"requests,omitempty"`
+
+	Checks       []CheckResult       `json:"checks"`
+	Requirements []RequirementResult `json:"requirements"`
+	Statements   []StatementResult   `json:"statements,omitempty"`
+	Omissions    []Omission          `json:"omissions"`
+	Flags        []Flag              `json:"flags"`
+}
+
+// A CheckResult is what one check contributed to a verdict.
+type CheckResult struct {
+	Name   string  `json:"name"`
+	Unit   string  `json:"unit"`
+	Status Status  `json:"status"`
+	Why    string  `json:"why,omitempty"`
+	Reused bool    `json:"reused"`
+	Tests  *Counts `json:"tests,omitempty"`
+	// Receipt is the first run; SecondRun repeated a failure in a fresh checkout.
+	Receipt   Digest `json:"receipt"`
+	SecondRun Digest `json:"second_run,omitempty"`
+	// Failed and Flaky name the first tests that failed every time, and only once.
+	Failed []string `json:"failed,omitempty"`
+	Flaky  []string `json:"flaky,omitempty"`
+}
+
+// A RequirementResult sets what was claimed beside what was shown.
+type RequirementResult struct {
+	ID      string `json:"id"`
+	Claimed bool   `json:"claimed"`
+	Proven  bool   `json:"proven"`
+	Why     string `json:"why"`
+}
+
+// A StatementResult says whether a statement's pointers hold.
+type StatementResult struct {
+	Text   string `json:"text"`
+	Proven bool   `json:"proven"`
+	Why    string `json:"why"`
+}
+
+// An Omission is a requirement that was neither claimed nor proven.
+type Omission struct {
+	ID string `json:"id"`
+	// Reported is true when the builder declared it.
+	Reported bool `json:"reported"`
+	// Ticket is the delta task that carries it on.
+	Ticket string `json:"ticket,omitempty"`
+}
+
+// A Flag is something about a change that a person should know or decide.
+type Flag struct {
+	Kind   FlagKind `json:"kind"`
+	Check  string   `json:"check,omitempty"`
+	Test   string   `json:"test,omitempty"`
+	Path   string   `json:"path,omitempty"`
+	Detail string   `json:"detail"`
+	Holds  bool     `json:"holds"`
+	// Binding identifies exactly what is flagged: an answer covers that alone.
+	Binding Digest `json:"binding,omitempty"`
+	// Cleared says why a flag that would hold does not.
+	Cleared string `json:"cleared,omitempty"`
+	// Evidence names a local blob with the lines to look at.
+	Evidence Digest `json:"evidence,omitempty"`
+}
+
+// A FlagKind names what was noticed.
+type FlagKind string
+
+// The kinds of flag.
+const (
+	FlagPolicyEdited     FlagKind = "policy-edited"
+	FlagContractNarrowed FlagKind = "contract-narrowed"
+	FlagForbidden        FlagKind = "forbidden-path"
+	FlagBaseFailure      FlagKind = "base-failure"
+	FlagWaiverEnded      FlagKind = "waiver-ended"
+	FlagPerson           FlagKind = "needs-person"
+	FlagOutsideScope     FlagKind = "outside-scope"
+	FlagEmptyChange      FlagKind = "empty-change"
+	FlagNoChecks         FlagKind = "no-checks"
+	FlagCarryMissing     FlagKind = "carry-missing"
+)
+
+// Type implements Body.
+func (Verdict) Type() string { return TypeVerdict }
+
+// Keys implements Body.
+func (v Verdict) Keys() []Key {
+	keys := withTask(v.Task, TreeKey(v.Tree), LineKey(v.Line))
+	if slices.ContainsFunc(v.Flags, func(f Flag) bool { return f.Kind == FlagWaiverEnded }) {
+		keys = append(keys, WaiverEndedKey)
+	}
+	if slices.ContainsFunc(v.Checks, func(c CheckResult) bool { return c.Status == Flaky || len(c.Flaky) > 0 }) {
+		keys = append(keys, FlakyKey)
+	}
+	return keys
+}

@@ -1,0 +1,216 @@
+// Package state computes where things stand from events. It does no I/O, and
+// the time is passed in.
+package state
+
+import (
+	"slices"
+	"time"
+
+	"surety/internal/event"
+)
+
+// A Recorded is a body with the event that holds it.
+type Recorded[T event.Body] struct {
+	Event event.Event
+	Body  T
+}
+
+// All returns the events that hold a T, in order.
+func All[T event.Body](events []event.Event) []Recorded[T] {
+	var all []Recorded[T]
+	for _, e := range events {
+		if body, ok := event.As[T](e); ok {
+			all = append(all, Recorded[T]{e, body})
+		}
+	}
+	return all
+}
+
+// TaskTypes are the types of event that Tasks reads.
+func TaskTypes() []string {
+	return []string{event.TypeContract, event.TypeLease, event.TypeClaim, event.TypeVerdict, event.TypeClosure}
+}
+
+// A Task is all that the ledger says about one contract.
+type Task struct {
+	ID string
+	// Versions are the contract's texts; the last is the one that stands.
+	Versions []Recorded[event.ContractVersion]
+	// Base is the accepted commit from which work on the task began.
+	Base string
+	// Started is true once anyone has leased the task or made a claim on it.
+	Started bool
+	Lease   *Recorded[event.Lease] // unless a verdict has ended it
+	Claim   *Recorded[event.Claim]
+	Verdict *Recorded[event.Verdict] // on the newest claim that has one
+	Closure *Recorded[event.Closure]
+}
+
+// Tasks folds events into tasks, oldest first.
+func Tasks(events []event.Event) []*Task {
+	var tasks []*Task
+	byID := map[string]*Task{}
+	find := func(id string) *Task {
+		if byID[id] == nil {
+			return &Task{} // An event about no known task changes nothing.
+		}
+		return byID[id]
+	}
+	for _, e := range events {
+		switch body := e.Body().(type) {
+		case event.ContractVersion:
+			if byID[body.Task] == nil {
+				byID[body.Task] = &Task{ID: body.Task}
+				tasks = append(tasks, byID[body.Task])
+			}
+			find(body.Task).amend(Recorded[event.ContractVersion]{e, body})
+		case event.Lease:
+			t := find(body.Task)
+			t.Lease = &Recorded[event.Lease]{e, body}
+			t.start(body.Base)
+		case event.Claim:
+			find(body.Task).Claim = &Recorded[event.Claim]{e, body}
+		case event.Verdict:
+			find(body.Task).judge(Recorded[event.Verdict]{e, body})
+		case event.Closure:
+			if t := find(body.Task); t.Closure == nil {
+				t.Closure, t.Lease = &Recorded[event.Closure]{e, body}, nil
+			}
+		}
+	}
+	return tasks
+}
+
+func (t *Task) amend(v Recorded[event.ContractVersion]) {
+	// Two clones that file the same delta task write the same version.
+	if !slices.ContainsFunc(t.Versions, func(o Recorded[event.ContractVersion]) bool { return o.Body.Version == v.Body.Version }) {
+		t.Versions = append(t.Versions, v)
+	}
+}
+
+func (t *Task) start(base string) {
+	if t.Started = true; t.Base == "" {
+		t.Base = base
+	}
+}
+
+func (t *Task) judge(v Recorded[event.Verdict]) {
+	if v.Body.Claim == "" || v.Body.ChosenBase {
+		return
+	}
+	t.Verdict = &v
+	t.start(v.Body.Base)
+	// The builder keeps the task while it has an answer to wait for or a
+	// failure of which it claimed nothing.
+	if o := v.Body.Outcome; o != event.Failed && o != event.Inconclusive && o != event.Held {
+		t.Lease = nil
+	}
+}
+
+// Current returns the version of the contract that stands.
+func (t *Task) Current() event.ContractVersion { return t.Versions[len(t.Versions)-1].Body }
+
+// Holder returns who has the task at the time now, if anyone does.
+func (t *Task) Holder(now time.Time) (event.Actor, bool) {
+	if t.Lease == nil || !now.Before(t.Lease.Body.Until) {
+		return event.Actor{}, false
+	}
+	return t.Lease.Event.Actor, true
+}
+
+// A Present is what a task's verdict must still match.
+type Present struct {
+	Time   time.Time
+	Tree   string
+	Policy event.Digest
+}
+
+// Stale says what has changed since the task's verdict, or "" if nothing has.
+func (t *Task) Stale(now Present) string {
+	switch {
+	case t.Verdict == nil || t.Closure != nil:
+		return ""
+	case t.Verdict.Body.Tree != now.Tree:
+		return "the files have changed"
+	case t.Verdict.Body.Contract != t.Current().Version:
+		return "the contract has changed"
+	case t.Verdict.Body.Policy != now.Policy:
+		return "the policy has changed"
+	}
+	return ""
+}
+
+// A TaskState is where a task stands.
+type TaskState string
+
+// The states of a task.
+const (
+	Ready     TaskState = "ready"     // in the queue
+	Started   TaskState = "started"   // leased
+	Blocked   TaskState = "blocked"   // its builder gave up, and said why
+	Held      TaskState = "held"      // its claim waits for a person
+	Verified  TaskState = "verified"  // its claim was shown, and nothing has changed since
+	Stale     TaskState = "stale"     // it was verified, but something has changed since
+	Closed    TaskState = "closed"    // accepted as done
+	Abandoned TaskState = "abandoned" // given up for good
+)
+
+// State returns where the task stands.
+func (t *Task) State(now Present) TaskState {
+	_, leased := t.Holder(now.Time)
+	var outcome event.Outcome
+	if t.Verdict != nil && (!leased || event.Compare(t.Lease.Event, t.Verdict.Event) < 0) {
+		outcome = t.Verdict.Body.Outcome
+	}
+	switch {
+	case t.Closure != nil && t.Closure.Body.Decision == event.Done:
+		return Closed
+	case t.Closure != nil:
+		return Abandoned
+	case outcome == event.Held && t.Stale(now) == "":
+		return Held
+	case leased:
+		return Started
+	case outcome == event.Blocked:
+		return Blocked
+	case outcome.OK() && t.Stale(now) == "":
+		return Verified
+	case outcome.OK():
+		return Stale
+	}
+	return Ready
+}
+
+// Narrowing lists the ways in which the contract to asks less than from did.
+func Narrowing(from, to event.Contract) []string {
+	var ways []string
+	for _, old := range from.Requires {
+		i := slices.IndexFunc(to.Requires, func(r event.Requirement) bool { return r.ID == old.ID })
+		switch {
+		case i < 0:
+			ways = append(ways, old.ID+" was removed")
+		case to.Requires[i].Text != old.Text:
+			ways = append(ways, old.ID+" was reworded")
+		case !atLeast(to.Requires[i].Proof, old.Proof):
+			ways = append(ways, old.ID+" has another proof")
+		}
+	}
+	if len(from.Scope) > 0 && (len(to.Scope) == 0 || !subset(to.Scope, from.Scope)) {
+		ways = append(ways, "the scope was widened")
+	}
+	if from.Class != to.Class {
+		ways = append(ways, "the class was changed")
+	}
+	return ways
+}
+
+// atLeast reports whether the proof p shows all that old did.
+func atLeast(p, old event.Proof) bool {
+	return p.Test == old.Test && (p.Red || !old.Red) &&
+		p.File == old.File && (p.Contains == old.Contains || old.Contains == "") &&
+		p.Check == old.Check && p.Person == old.Person && subset(old.Untouched, p.Untouched)
+}
+
+func subset(part, whole []string) bool {
+	return !slices.ContainsFunc(part, func(s string) bool { return !slices.Contains(whole, s) })
+}
