@@ -1,0 +1,190 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// The modes of a tree entry that need care.
+const (
+	ModeFile      = "100644"
+	ModeSymlink   = "120000"
+	ModeSubmodule = "160000"
+)
+
+// An Entry is one file of a tree. One with no Mode stands for an absent file.
+type Entry struct {
+	Path string
+	Mode string
+	ID   string
+}
+
+// Exists reports whether e names a file.
+func (e Entry) Exists() bool { return e.Mode != "" }
+
+// Entries lists the files of tree, in git's order.
+func (r *Repo) Entries(ctx context.Context, tree string) ([]Entry, error) {
+	out, err := r.run(ctx, call{}, "ls-tree", "-r", "-z", "--full-tree", tree)
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, record := range records(out) {
+		meta, path, _ := strings.Cut(record, "\t")
+		if f := strings.Fields(meta); len(f) == 3 {
+			entries = append(entries, Entry{path, f[0], f[2]})
+		}
+	}
+	return entries, nil
+}
+
+// A Change is one path that differs between two trees.
+type Change struct{ Old, New Entry }
+
+// Path is the path that changed.
+func (c Change) Path() string { return c.New.Path }
+
+// Diff lists the paths that differ between two trees, sorted, with no guess at renames.
+func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
+	if from == to {
+		return nil, nil
+	}
+	out, err := r.run(ctx, call{}, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
+	if err != nil {
+		return nil, err
+	}
+	entry := func(path, mode, id string) Entry {
+		if mode == "000000" {
+			return Entry{Path: path}
+		}
+		return Entry{path, mode, id}
+	}
+	var changes []Change
+	for rest := records(out); len(rest) >= 2; rest = rest[2:] {
+		if f := strings.Fields(strings.TrimPrefix(rest[0], ":")); len(f) == 5 {
+			changes = append(changes, Change{entry(rest[1], f[0], f[2]), entry(rest[1], f[1], f[3])})
+		}
+	}
+	return changes, nil
+}
+
+// Patch returns the difference between two trees as a unified diff.
+func (r *Repo) Patch(ctx context.Context, from, to string) ([]byte, error) {
+	return r.run(ctx, call{}, "diff-tree", "-r", "-p", "--binary", "--find-renames", from, to)
+}
+
+// ReadFile returns the content of path in tree. It is nil if no file is there.
+func (r *Repo) ReadFile(ctx context.Context, tree, path string) ([]byte, error) {
+	contents, err := r.Read(ctx, tree+":"+path)
+	if err != nil {
+		return nil, err
+	}
+	return contents[0], nil
+}
+
+// Read returns the contents of the named blobs, nil for each that is not one.
+func (r *Repo) Read(ctx context.Context, names ...string) ([][]byte, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	request := strings.Join(names, "\n") + "\n"
+	if strings.Count(request, "\n") != len(names) {
+		return nil, errors.New("a path with a line break cannot be read by name")
+	}
+	out, err := r.run(ctx, call{stdin: []byte(request)}, "cat-file", "--batch=%(objecttype) %(objectsize)")
+	if err != nil {
+		return nil, err
+	}
+	contents := make([][]byte, len(names))
+	for i := range names {
+		header, rest, _ := bytes.Cut(out, []byte("\n"))
+		kind, length, _ := strings.Cut(string(header), " ")
+		out = rest
+		if size, err := strconv.Atoi(length); err == nil && size < len(rest) {
+			if out = rest[size+1:]; kind == "blob" {
+				contents[i] = rest[:size:size]
+			}
+		}
+	}
+	return contents, nil
+}
+
+// PutFile stores content and returns it as an entry at path.
+func (r *Repo) PutFile(ctx context.Context, path string, content []byte) (Entry, error) {
+	id, err := r.write(ctx, call{stdin: append([]byte{}, content...)}, "hash-object", "-w", "--stdin")
+	return Entry{path, ModeFile, id}, err
+}
+
+// EmptyTree returns the tree with no files.
+func (r *Repo) EmptyTree(ctx context.Context) (string, error) {
+	return r.write(ctx, call{stdin: []byte{}}, "mktree")
+}
+
+// With returns tree with the given entries put in, and the absent ones taken out.
+func (r *Repo) With(ctx context.Context, tree string, entries ...Entry) (string, error) {
+	return r.edit(ctx, tree, func(index string) error { return r.setEntries(ctx, index, len(tree), entries) })
+}
+
+// edit returns tree as change leaves it in a temporary index.
+func (r *Repo) edit(ctx context.Context, tree string, change func(index string) error) (string, error) {
+	index, remove, err := r.tempIndex()
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	if _, err := r.write(ctx, call{index: index}, "read-tree", "--no-sparse-checkout", tree); err != nil {
+		return "", err
+	}
+	if err := change(index); err != nil {
+		return "", err
+	}
+	return r.write(ctx, call{index: index}, "write-tree")
+}
+
+func (r *Repo) setEntries(ctx context.Context, index string, idLen int, entries []Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	var info []byte
+	for _, e := range entries {
+		if !e.Exists() {
+			e.Mode, e.ID = "0", strings.Repeat("0", idLen)
+		}
+		info = fmt.Appendf(info, "%s %s\t%s\x00", e.Mode, e.ID, e.Path)
+	}
+	_, err := r.write(ctx, call{index: index, stdin: info}, "update-index", "-z", "--replace", "--index-info")
+	return err
+}
+
+// tempIndex returns a path at which no index exists yet.
+func (r *Repo) tempIndex() (path string, remove func(), err error) {
+	dir, err := os.MkdirTemp("", "surety-index-")
+	if err != nil {
+		return "", nil, err
+	}
+	return filepath.Join(dir, "index"), func() { _ = os.RemoveAll(dir) }, nil
+}
+
+// commit wraps tree in a commit that is the same whenever its arguments are.
+func (r *Repo) commit(ctx context.Context, tree, parent string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", tree}
+	date := "@1000000000 +0000"
+	if parent != "" {
+		at, err := r.line(ctx, "log", "-1", "--format=@%ct +0000", parent)
+		if err != nil {
+			return "", err
+		}
+		args, date = append(args, "-p", parent), at
+	}
+	var env []string
+	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
+		env = append(env, role+"NAME=Surety", role+"EMAIL=surety@localhost", role+"DATE="+date)
+	}
+	return r.write(ctx, call{env: env}, args...)
+}
