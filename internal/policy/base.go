@@ -1,0 +1,91 @@
+package policy
+
+import (
+	"context"
+	"slices"
+
+	"surety/internal/event"
+	"surety/internal/git"
+	"surety/internal/ledger"
+	"surety/internal/state"
+	"surety/internal/workspace"
+)
+
+// maxAhead is how many of the newest commits are searched for a verified tree.
+const maxAhead = 200
+
+// Base returns the newest accepted commit behind tip: where it meets the
+// remote trunk (with no remote, init's commit), or a later one whose tree was
+// verified. The builder has no say in it. Before the first commit it is tip.
+func (p *Policy) Base(ctx context.Context, w *workspace.Workspace, tip git.Commit) (git.Commit, error) {
+	if tip.ID == "" {
+		return tip, nil
+	}
+	floor, err := p.floor(ctx, w.Repo, tip.ID)
+	if err != nil {
+		return git.Commit{}, err
+	}
+	ahead, err := w.Repo.Between(ctx, floor, tip.ID, maxAhead)
+	if err != nil {
+		return git.Commit{}, err
+	}
+	for _, c := range ahead {
+		verdicts, err := w.Verdicts(ledger.Query{Key: event.TreeKey(c.Tree)})
+		if err != nil {
+			return git.Commit{}, err
+		}
+		if slices.ContainsFunc(verdicts, func(v state.Recorded[event.Verdict]) bool {
+			return v.Body.Outcome.OK() && v.Body.Complete && !v.Body.ChosenBase
+		}) {
+			return c, nil
+		}
+	}
+	if floor == tip.ID {
+		return tip, nil
+	}
+	return w.Repo.Commit(ctx, floor)
+}
+
+func (p *Policy) floor(ctx context.Context, repo *git.Repo, tip string) (string, error) {
+	if met, err := meetTrunk(ctx, repo, tip); met != "" || err != nil {
+		return met, err
+	}
+	first, err := repo.Commit(ctx, p.FirstCommit)
+	if err != nil {
+		return "", err
+	} else if first.ID == "" {
+		return repo.FirstCommit(ctx, tip)
+	}
+	if met, err := repo.MergeBase(ctx, first.ID, tip); met != "" || err != nil {
+		return met, err
+	}
+	return first.ID, nil // History was rewritten from its root.
+}
+
+func meetTrunk(ctx context.Context, repo *git.Repo, tip string) (string, error) {
+	trunk, err := repo.Trunk(ctx)
+	if err != nil || trunk == "" {
+		return "", err
+	}
+	return repo.MergeBase(ctx, trunk, tip)
+}
+
+// TaskBase returns the base of a task that started from the commit started.
+// That stays, unless the work has since been put on top of something newer.
+func (p *Policy) TaskBase(ctx context.Context, w *workspace.Workspace, tip git.Commit, started string) (git.Commit, error) {
+	base, err := w.Repo.Commit(ctx, started)
+	if err != nil || base.ID == "" || tip.ID == "" {
+		return p.Base(ctx, w, tip)
+	}
+	if behind, err := w.Repo.IsAncestor(ctx, base.ID, tip.ID); err != nil || !behind {
+		return p.Base(ctx, w, tip)
+	}
+	met, err := meetTrunk(ctx, w.Repo, tip.ID)
+	if err != nil || met == "" {
+		return base, err
+	}
+	if newer, err := w.Repo.IsAncestor(ctx, base.ID, met); err != nil || !newer {
+		return base, err
+	}
+	return w.Repo.Commit(ctx, met)
+}

@@ -1,0 +1,185 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"surety/internal/event"
+	"surety/internal/fail"
+	"surety/internal/ledger"
+	"surety/internal/workspace"
+	"surety/internal/yamlfile"
+)
+
+// ErrNotLocked is returned for a clone in which no policy is in force.
+var ErrNotLocked = fail.Usagef("Surety is not set up in this repository; run `surety init`")
+
+// A Policy is the config that is in force, with its history.
+type Policy struct {
+	*Config
+	Version event.Digest
+	Text    string
+	// FirstCommit was HEAD when the chain was started, if there was one.
+	FirstCommit string
+
+	versions []*version // in ledger order, so each follows its predecessors
+	heads    []*version
+	trunk    event.Digest // of the remote trunk's config, where that counts
+}
+
+type version struct {
+	event.Policy
+	config *Config
+}
+
+// Load returns the policy in force: the head of the chain, or the remote
+// trunk's config where the head allows that. While the chain is forked, the
+// oldest head is used and Forked reports it.
+func Load(ctx context.Context, w *workspace.Workspace) (*Policy, error) {
+	roots, err := w.Ledger.Find(ledger.Query{Types: []string{event.TypePolicy}})
+	if err != nil {
+		return nil, err
+	}
+	answers, err := w.Ledger.Find(ledger.Query{Types: []string{event.TypeAnswer}, Key: event.KindKey(event.AskPolicy)})
+	if err != nil {
+		return nil, err
+	}
+	p := &Policy{}
+	for _, e := range append(roots, answers...) {
+		if err := p.link(e); err != nil {
+			return nil, err
+		}
+	}
+	if len(p.heads) == 0 {
+		return nil, ErrNotLocked
+	}
+	head := p.heads[0]
+	p.Config, p.Version, p.Text, p.FirstCommit = head.config, head.Version(), head.Text, p.versions[0].Commit
+	return p, p.followTrunk(ctx, w, head)
+}
+
+// link adds the version that e starts or approves, if it counts.
+func (p *Policy) link(e event.Event) error {
+	v, isRoot := event.As[event.Policy](e)
+	answer, _ := event.As[event.Answer](e)
+	if !isRoot {
+		v = event.SubjectOf[event.Policy](answer.Question)
+	}
+	if isRoot != (v.Prev == "") || !isRoot && !answer.Approved || p.find(v.Version()) != nil && len(v.Joins) == 0 {
+		return nil
+	}
+	config, parseErr := parse([]byte(v.Text), false)
+	var parents []*version
+	if !isRoot {
+		for _, id := range append([]event.Digest{v.Prev}, v.Joins...) {
+			parent := p.find(id)
+			if parent == nil || !parent.config.allows(e.Actor, answer, config) {
+				return nil
+			}
+			parents = append(parents, parent)
+		}
+	}
+	if parseErr != nil {
+		return fmt.Errorf("the approved policy %s cannot be read by this release; upgrade Surety: %w", event.Short(v.Version()), parseErr)
+	}
+	p.heads = slices.DeleteFunc(p.heads, func(h *version) bool { return slices.Contains(parents, h) })
+	if p.find(v.Version()) == nil {
+		p.versions = append(p.versions, &version{v, config})
+		p.heads = append(p.heads, p.versions[len(p.versions)-1])
+	}
+	return nil
+}
+
+func (p *Policy) find(id event.Digest) *version {
+	for _, v := range p.versions {
+		if v.Version() == id {
+			return v
+		}
+	}
+	return nil
+}
+
+func (p *Policy) followTrunk(ctx context.Context, w *workspace.Workspace, head *version) error {
+	if head.config.PolicySource != SourceTrunk {
+		return nil
+	}
+	text, err := trunkText(ctx, w)
+	if err != nil || text == "" {
+		return err
+	}
+	p.trunk = event.Sum([]byte(text))
+	// A trunk that opts out, or cannot be read, has to be approved like any edit.
+	if config, _ := Parse([]byte(text)); config != nil && config.PolicySource == SourceTrunk && p.trunk != head.Trunk && !config.Equal(p.Config) {
+		p.Config, p.Text, p.Version = config, text, event.Policy{Text: text, Prev: head.Version()}.Version()
+	}
+	return nil
+}
+
+func trunkText(ctx context.Context, w *workspace.Workspace) (string, error) {
+	trunk, err := w.Repo.Trunk(ctx)
+	if err != nil || trunk == "" {
+		return "", err
+	}
+	data, err := w.Repo.ReadFile(ctx, trunk, Path)
+	return yamlfile.Text(data), err
+}
+
+// Forked reports whether two approved versions replace the same one. Every
+// verdict then holds until a person approves one that joins them.
+func (p *Policy) Forked() bool { return len(p.heads) > 1 }
+
+// WasApproved reports whether c is, or once was, in force.
+func (p *Policy) WasApproved(c *Config) bool {
+	return c.Equal(p.Config) || slices.ContainsFunc(p.versions, func(v *version) bool { return v.config.Equal(c) })
+}
+
+// Propose returns the question whose approval puts the config data in force.
+func (p *Policy) Propose(data []byte) event.Question {
+	next := event.Policy{Text: yamlfile.Text(data), Prev: p.heads[0].Version(), Trunk: p.trunk}
+	for _, h := range p.heads[1:] {
+		next.Joins = append(next.Joins, h.Version())
+	}
+	return event.Ask(event.AskPolicy, next)
+}
+
+// Lock starts the chain with the config data, unless there is a chain already.
+func Lock(ctx context.Context, w *workspace.Workspace, data []byte) error {
+	config, err := Parse(data)
+	if err != nil {
+		return err
+	}
+	head, err := w.Repo.Head(ctx)
+	if err != nil {
+		return err
+	}
+	root := event.Policy{Text: yamlfile.Text(data), Commit: head.ID}
+	if config.PolicySource == SourceTrunk {
+		text, err := trunkText(ctx, w)
+		if err != nil {
+			return err
+		}
+		root.Trunk = event.Sum([]byte(text))
+	}
+	_, err = w.Ledger.Update(func() ([]ledger.Draft, error) {
+		if roots, err := w.Ledger.Find(ledger.Query{Types: []string{event.TypePolicy}}); err != nil || len(roots) > 0 {
+			return nil, err
+		}
+		return []ledger.Draft{{Actor: w.Actor, Body: root}}, nil
+	})
+	return err
+}
+
+// OnDisk returns the config file of the work tree, or nil if there is none.
+func OnDisk(w *workspace.Workspace) ([]byte, error) {
+	data, err := yamlfile.Read(filepath.Join(w.Repo.Root, Path))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fail.Usagef("%w", err)
+	}
+	return data, nil
+}

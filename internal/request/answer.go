@@ -1,0 +1,116 @@
+package request
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"surety/internal/event"
+	"surety/internal/fail"
+	"surety/internal/ledger"
+	"surety/internal/policy"
+	"surety/internal/sshkey"
+)
+
+// A Reply is what a person says to a request.
+type Reply struct {
+	Approve bool
+	Words   string
+	// KeyFile signs the answer. Without it, a listed key is looked for in
+	// git's signing key, ssh-agent and ~/.ssh.
+	KeyFile string
+}
+
+// Answer records the actor's reply to r, if it would count.
+func (d *Desk) Answer(ctx context.Context, r event.Request, reply Reply) (Ruling, error) {
+	if strings.TrimSpace(reply.Words) == "" || !utf8.ValidString(reply.Words) {
+		return Ruling{}, fail.Usagef("say why, in UTF-8 text, with -m WORDS; your words are the record")
+	}
+	if d.w.Actor.Kind != event.ByPerson {
+		return Ruling{}, fail.Refusef("only a person can answer a request, and this looks like an agent's shell\ntell the user that %s waits for them, or stop with `surety done --blocked WHY`", r.ID())
+	}
+	last, err := d.w.Ledger.Find(ledger.Query{Last: 1})
+	if err != nil {
+		return Ruling{}, err
+	}
+	a := event.Answer{Question: r.Question, Approved: reply.Approve, Words: reply.Words, Task: r.Task, After: last[0].ID}
+	if a.Signature, err = d.sign(ctx, a.Signed(), reply.KeyFile); err != nil {
+		return Ruling{}, fail.Refusef("%w", err)
+	}
+	signer, err := d.policy.Signer(d.w.Actor, a)
+	if err != nil {
+		return Ruling{}, fail.Refusef("%w\nname a listed key with --key PATH", err)
+	}
+	events, err := d.w.Ledger.Update(func() ([]ledger.Draft, error) {
+		return []ledger.Draft{{Actor: d.w.Actor, Body: a}}, d.checkPolicyMove(ctx, a)
+	})
+	if err != nil {
+		return Ruling{}, err
+	}
+	return Ruling{a, events[0], signer}, nil
+}
+
+// checkPolicyMove refuses an answer about the policy that would fork its chain
+// or have no effect on it.
+func (d *Desk) checkPolicyMove(ctx context.Context, a event.Answer) error {
+	if a.Kind != event.AskPolicy {
+		return nil
+	}
+	now, err := policy.Load(ctx, d.w)
+	if err != nil {
+		return err
+	}
+	if err := now.Accepts(d.w.Actor, a); err != nil {
+		return fail.Refusef("%w", err)
+	}
+	return nil
+}
+
+// sign returns "" when no key is named and none that is listed is at hand.
+func (d *Desk) sign(ctx context.Context, message []byte, keyFile string) (string, error) {
+	if keyFile != "" {
+		return sshkey.Sign(ctx, message, keyFile)
+	}
+	if len(d.policy.People) == 0 {
+		return "", nil
+	}
+	gitKey, err := d.w.Repo.Config(ctx, "user.signingKey")
+	if err != nil {
+		return "", err
+	}
+	home, _ := os.UserHomeDir() // With no home, no key is found there.
+	if rest, ok := strings.CutPrefix(gitKey, "~/"); ok {
+		gitKey = filepath.Join(home, rest)
+	}
+	if d.listsFile(gitKey) {
+		return sshkey.Sign(ctx, message, gitKey)
+	}
+	// Git's signing key may also be written out, which means that ssh-agent has it.
+	for _, key := range sshkey.InAgent(ctx) {
+		if d.lists(key) {
+			return sshkey.SignWithAgent(ctx, message, key)
+		}
+	}
+	files, _ := filepath.Glob(filepath.Join(home, ".ssh", "*.pub"))
+	if i := slices.IndexFunc(files, d.listsFile); i >= 0 {
+		return sshkey.Sign(ctx, message, strings.TrimSuffix(files[i], ".pub"))
+	}
+	return "", nil
+}
+
+// listsFile reports whether path is either half of a listed key.
+func (d *Desk) listsFile(path string) bool {
+	text, _ := os.ReadFile(strings.TrimSuffix(path, ".pub") + ".pub") // What cannot be read does not parse.
+	key, err := sshkey.ParsePublic(string(text))
+	return err == nil && d.lists(key)
+}
+
+func (d *Desk) lists(key sshkey.Public) bool {
+	return slices.ContainsFunc(d.policy.People, func(p policy.Person) bool {
+		listed, err := sshkey.ParsePublic(p.Key)
+		return err == nil && listed.Equal(key)
+	})
+}

@@ -1,0 +1,126 @@
+// Package request puts questions to people and reads their answers. Nothing
+// waits in a process: a request is an event, and so is its answer.
+package request
+
+import (
+	"slices"
+
+	"surety/internal/event"
+	"surety/internal/ledger"
+	"surety/internal/policy"
+	"surety/internal/state"
+	"surety/internal/workspace"
+)
+
+// A Desk holds the requests of a workspace, judged by the policy in force.
+type Desk struct {
+	w      *workspace.Workspace
+	policy *policy.Policy
+}
+
+// NewDesk returns the desk of w under p.
+func NewDesk(w *workspace.Workspace, p *policy.Policy) *Desk { return &Desk{w, p} }
+
+// A Ruling is an answer that counts.
+type Ruling struct {
+	event.Answer
+	Event  event.Event
+	Signer policy.Signer
+}
+
+// Rulings returns the answers under key that count, oldest first. Whoever
+// wrote them, each is checked here against the policy's people.
+func (d *Desk) Rulings(key event.Key) ([]Ruling, error) {
+	events, err := d.w.Ledger.Find(ledger.Query{Types: []string{event.TypeAnswer}, Key: key})
+	var rulings []Ruling
+	seen := map[string]bool{}
+	for _, a := range state.All[event.Answer](events) {
+		signed := string(a.Body.Signed())
+		if signer, err := d.policy.Signer(a.Event.Actor, a.Body); err == nil && !seen[signed] {
+			seen[signed] = true
+			rulings = append(rulings, Ruling{a.Body, a.Event, signer})
+		}
+	}
+	return rulings, err
+}
+
+// Ruling returns the newest answer to q that counts, or nil.
+func (d *Desk) Ruling(q event.Question) (*Ruling, error) {
+	rulings, err := d.Rulings(event.RequestKey(q.ID()))
+	for _, r := range slices.Backward(rulings) {
+		if r.Digest() == q.Digest() {
+			return &r, err
+		}
+	}
+	return nil, err
+}
+
+// Drafts returns the events that record those of requests that are not yet on
+// record for their line of work. It is for use inside a ledger update.
+func (d *Desk) Drafts(requests []event.Request) ([]ledger.Draft, error) {
+	var drafts []ledger.Draft
+	for _, r := range requests {
+		events, err := d.w.Ledger.Find(ledger.Query{Types: []string{event.TypeRequest}, Key: event.RequestKey(r.ID())})
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(state.All[event.Request](events), func(o state.Recorded[event.Request]) bool { return o.Body.Line == r.Line }) {
+			drafts = append(drafts, ledger.Draft{Actor: event.Surety(), Body: r})
+		}
+	}
+	return drafts, nil
+}
+
+// ForPolicy returns the request that would put the config data in force.
+func (d *Desk) ForPolicy(data []byte) event.Request {
+	summary := "Put the edited " + policy.Path + " in force"
+	if d.policy.Forked() {
+		summary = "End a fork of the policy by putting " + policy.Path + " in force"
+	}
+	return event.Request{Question: d.policy.Propose(data), Summary: summary}
+}
+
+// ForContract returns the request that would approve t's contract as it stands.
+func ForContract(t *state.Task) event.Request {
+	return event.Request{
+		Question: event.Ask(event.AskContract, t.Current()),
+		Summary:  "Approve the contract of " + t.ID + ": " + t.Current().Contract.Title,
+		Task:     t.ID,
+	}
+}
+
+// A Standing is how far a task's contract has a person behind it.
+type Standing struct {
+	// Approved is true if a person wrote or approved the contract as it stands.
+	Approved bool
+	// Narrowed lists how it asks less than it has since a person last did.
+	Narrowed []string
+	// Retests are those of the newest version that a person wrote or approved.
+	Retests []string
+}
+
+// Standing returns the standing of t's contract.
+func (d *Desk) Standing(t *state.Task) (Standing, error) {
+	var s Standing
+	from := 0
+	for i, v := range t.Versions {
+		ruling, err := d.Ruling(event.Ask(event.AskContract, v.Body))
+		if err != nil {
+			return Standing{}, err
+		}
+		// With people listed, a shell that looks like a person's proves nothing.
+		s.Approved = v.Event.Actor.Kind == event.ByPerson && len(d.policy.People) == 0
+		if ruling != nil {
+			s.Approved = ruling.Approved
+		}
+		if s.Approved {
+			from, s.Retests = i, v.Body.Contract.Retests
+		}
+	}
+	for _, v := range t.Versions[from : len(t.Versions)-1] {
+		s.Narrowed = append(s.Narrowed, state.Narrowing(v.Body.Contract, t.Current().Contract)...)
+	}
+	slices.Sort(s.Narrowed)
+	s.Narrowed = slices.Compact(s.Narrowed)
+	return s, nil
+}

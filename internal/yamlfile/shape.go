@@ -1,0 +1,184 @@
+package yamlfile
+
+import (
+	"encoding"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A Shorthand is a struct that may be written as one value, which is then the
+// value of the key that it names.
+type Shorthand interface{ ShorthandKey() string }
+
+// A shaper checks a node against the Go type that will receive it, and
+// rewrites the spellings that are accepted into the one that decodes.
+type shaper struct {
+	doc   *Doc
+	nodes int
+}
+
+func (s *shaper) errorf(n *yaml.Node, format string, args ...any) error {
+	return &Error{s.doc.name, n.Line, fmt.Sprintf(format, args...)}
+}
+
+func (s *shaper) shape(n *yaml.Node, t reflect.Type, what string) error {
+	if s.nodes++; s.nodes > maxNodes {
+		return s.errorf(n, "the file's aliases expand to more than %d values", maxNodes)
+	}
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if n.Kind == yaml.AliasNode {
+		*n = *n.Alias // A copy, since the two places may want different shapes.
+	}
+	if n.Tag == "!!null" {
+		return nil
+	}
+	zero := reflect.New(t).Interface()
+	if short, ok := zero.(Shorthand); ok && n.Kind == yaml.ScalarNode {
+		key := &yaml.Node{Kind: yaml.ScalarNode, Value: short.ShorthandKey(), Line: n.Line}
+		*n = yaml.Node{Kind: yaml.MappingNode, Line: n.Line, Content: []*yaml.Node{key, new(*n)}}
+	}
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map:
+		return s.mapping(n, t, what)
+	case reflect.Slice:
+		if n.Kind != yaml.SequenceNode {
+			*n = yaml.Node{Kind: yaml.SequenceNode, Line: n.Line, Content: []*yaml.Node{new(*n)}}
+		}
+		for _, item := range n.Content {
+			if item.Tag == "!!null" {
+				return s.errorf(item, "%s has an empty item", what)
+			}
+			if err := s.shape(item, t.Elem(), "an item of "+what); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return s.scalar(n, zero, what)
+}
+
+func (s *shaper) scalar(n *yaml.Node, zero any, what string) error {
+	if n.Kind != yaml.ScalarNode {
+		return s.errorf(n, "%s must be a single value; put quotes around text that starts with [ or {", what)
+	}
+	if strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!") {
+		return s.errorf(n, "YAML reads the start of %s as a tag; put quotes around text that starts with !", what)
+	}
+	switch zero := zero.(type) {
+	case encoding.TextUnmarshaler:
+		if err := zero.UnmarshalText([]byte(n.Value)); err != nil {
+			return s.errorf(n, "%s: %v", what, err)
+		}
+	case *bool:
+		switch strings.ToLower(n.Value) {
+		case "true", "yes", "on":
+			*n = yaml.Node{Kind: yaml.ScalarNode, Line: n.Line, Value: "true"}
+		case "false", "no", "off":
+			*n = yaml.Node{Kind: yaml.ScalarNode, Line: n.Line, Value: "false"}
+		default:
+			return s.errorf(n, "%s must be true or false, not %q", what, n.Value)
+		}
+	}
+	return nil
+}
+
+func (s *shaper) mapping(n *yaml.Node, t reflect.Type, what string) error {
+	if n.Kind != yaml.MappingNode {
+		return s.errorf(n, "%s must be a mapping of `key: value` lines", what)
+	}
+	fields := fieldsOf(t)
+	for i := 0; i+1 < len(n.Content); i += 2 {
+		key, value := n.Content[i], n.Content[i+1]
+		name := strings.ReplaceAll(strings.ToLower(key.Value), "-", "_")
+		var want reflect.Type
+		switch {
+		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			want = reflect.SliceOf(t)
+		case key.Tag == "!!merge":
+			want = t
+		case t.Kind() == reflect.Map:
+			want = t.Elem()
+		case fields[name] == nil:
+			return s.errorf(key, "unknown key %q in %s; %s", key.Value, what, Suggest(name, slices.Sorted(maps.Keys(fields))))
+		default:
+			want, key.Value = fields[name], name
+		}
+		if err := s.shape(value, want, "`"+key.Value+"`"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	fields := map[string]reflect.Type{}
+	if t.Kind() != reflect.Struct {
+		return fields
+	}
+	for f := range t.Fields() {
+		if name, _, _ := strings.Cut(f.Tag.Get("yaml"), ","); name != "" && name != "-" {
+			fields[name] = f.Type
+		}
+	}
+	return fields
+}
+
+// Suggest says which of the known words was probably meant.
+func Suggest(word string, known []string) string {
+	if len(known) == 0 {
+		return "there are none"
+	}
+	word = strings.ToLower(word[:min(len(word), 64)])
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(word, a) - distance(word, b) })
+	if distance(word, nearest) <= max(2, len(nearest)/3) {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return fmt.Sprintf("the nearest is %q, of: %s", nearest, strings.Join(known, ", "))
+}
+
+// distance counts the single-letter edits between a and b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// OneOf sets *value, in any case, to the allowed word that it spells, and to
+// the first if it is empty.
+func OneOf[S ~string](d *Doc, path []string, value *S, allowed ...S) error {
+	word := S(strings.ToLower(strings.TrimSpace(string(*value))))
+	if word == "" {
+		word = allowed[0]
+	}
+	if slices.Contains(allowed, word) {
+		*value = word
+		return nil
+	}
+	words := make([]string, len(allowed))
+	for i, a := range allowed {
+		words[i] = string(a)
+	}
+	return d.Errorf(path, "`%s` cannot be %q; it is one of: %s", path[len(path)-1], *value, strings.Join(words, ", "))
+}
+
+// Named returns a Doc with no lines, for values that came from flags.
+func Named(name string) *Doc { return &Doc{name: name} }
