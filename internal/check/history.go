@@ -1,0 +1,160 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"surety/internal/event"
+	"surety/internal/git"
+	"surety/internal/ledger"
+	"surety/internal/policy"
+	"surety/internal/state"
+	"surety/internal/workspace"
+)
+
+// inputs identifies all that a run of c on tree depends on.
+func (r *Runner) inputs(ctx context.Context, tree string, c *policy.Check) (event.Digest, error) {
+	entries, err := r.Entries(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	steps := r.config.Steps(c)
+	files := digestFiles(entries, func(name string) bool {
+		return c.Reads(name) || c.Tests.MatchIn(c.Dir, name) ||
+			slices.ContainsFunc(steps, func(s policy.Step) bool { return s.Inputs.MatchIn(s.Dir, name) })
+	})
+	parts := []string{string(r.config.Definition(c)), string(files), string(r.carried.digest()), r.env.toolchain(ctx, c.Run, c.Env, entries)}
+	for _, step := range steps {
+		parts = append(parts, r.env.toolchain(ctx, step.Run, step.Env, entries))
+	}
+	return event.SumOf(parts...), nil
+}
+
+func digestFiles(entries []git.Entry, counts func(name string) bool) event.Digest {
+	h := sha256.New()
+	for _, e := range entries {
+		if counts(e.Path) {
+			fmt.Fprint(h, e.Mode, " ", e.ID, " ", e.Path, "\x00")
+		}
+	}
+	return event.Digest(fmt.Sprintf("%x", h.Sum(nil)))
+}
+
+// A History is this clone's earlier passes and failures of a check on one set
+// of inputs, oldest first.
+type History []Result
+
+// History returns the runs of c that had the inputs it would have on tree.
+func (r *Runner) History(ctx context.Context, tree string, c *policy.Check) (History, error) {
+	inputs, err := r.inputs(ctx, tree, c)
+	if err != nil {
+		return nil, err
+	}
+	receipts, err := cleanReceipts(r.w, event.InputsKey(inputs), 10)
+	var h History
+	for _, receipt := range receipts {
+		result := Result{ID: receipt.Event.ID, Receipt: receipt.Body, Reused: true}
+		blob, ok := r.w.Ledger.Blob(result.Cases)
+		if ok && json.Unmarshal(blob, &result.Findings) == nil && (result.Status == event.Pass || result.Status == event.Fail) {
+			h = append(h, result)
+		}
+	}
+	return h, err
+}
+
+// Reusable returns a pass that may stand in for a new run. There is none if
+// the same inputs have also failed, and a trial by init is no evidence.
+func (h History) Reusable() (Result, bool) {
+	if len(h) == 0 || slices.ContainsFunc(h, func(r Result) bool { return r.Status != event.Pass }) {
+		return Result{}, false
+	}
+	last := h[len(h)-1]
+	return last, last.Purpose != event.OnTrial
+}
+
+// Best returns the run to compare a change with: the newest pass, or else the
+// newest failure.
+func (h History) Best() (Result, bool) {
+	for _, r := range slices.Backward(h) {
+		if r.Status == event.Pass {
+			return r, true
+		}
+	}
+	if len(h) == 0 {
+		return Result{}, false
+	}
+	return h[len(h)-1], true
+}
+
+func cleanReceipts(w *workspace.Workspace, key event.Key, last int) ([]state.Recorded[event.Receipt], error) {
+	events, err := w.Ledger.Find(ledger.Query{Types: []string{event.TypeReceipt}, Key: key, Local: true, Last: last})
+	return slices.DeleteFunc(state.All[event.Receipt](events), func(r state.Recorded[event.Receipt]) bool {
+		return r.Body.Grade != event.CleanRun
+	}), err
+}
+
+// recent returns the newest clean runs of c as it is now configured.
+func recent(w *workspace.Workspace, config *policy.Config, c *policy.Check) ([]state.Recorded[event.Receipt], error) {
+	receipts, err := cleanReceipts(w, event.CheckKey(c.Name), 50)
+	definition := config.Definition(c)
+	return slices.DeleteFunc(receipts, func(r state.Recorded[event.Receipt]) bool { return r.Body.Definition != definition }), err
+}
+
+// Expected returns the least time that c is likely to take, by its last two
+// runs; with fresh, that includes its setup. It is zero if nothing is known.
+func (r *Runner) Expected(c *policy.Check, fresh bool) (time.Duration, error) {
+	receipts, err := recent(r.w, r.config, c)
+	var times []int64
+	for _, receipt := range slices.Backward(receipts) {
+		switch b := receipt.Body; {
+		case len(times) == 2 || b.Status == event.Error || b.Purpose != event.OnChange && b.Status == event.Deferred:
+		case fresh && b.Fresh:
+			times = append(times, b.SetupMS+b.WallMS)
+		case !fresh && b.Status == event.Deferred:
+			times = append(times, b.SetupMS+b.WallMS)
+		case !fresh:
+			times = append(times, b.WallMS)
+		}
+	}
+	// One slow run may only have filled a cache.
+	if len(times) == 0 || len(times) == 1 && !fresh {
+		return 0, err
+	}
+	return time.Duration(slices.Min(times)) * time.Millisecond, err
+}
+
+// Blindness says why c, by its runs on accepted code, could not tell good work
+// from bad. It is "" if the check can, or has not been tried.
+func Blindness(w *workspace.Workspace, config *policy.Config, c *policy.Check) (why string, output event.Digest, err error) {
+	receipts, err := recent(w, config, c)
+	failing := false // in the newest run on the user's own tree
+	for _, receipt := range receipts {
+		b := receipt.Body
+		own := b.Purpose == event.OnChange || b.Purpose == event.OnSecondRun || b.Purpose == event.OnTrial
+		switch {
+		case own && b.Status == event.Error:
+			why, output, failing = b.Why, b.Output, false
+		case own && (b.Status == event.Pass || b.Status == event.Fail && discerns(b)):
+			why, output, failing = "", "", false
+		case b.Status != event.Fail || discerns(b):
+		case b.Purpose == event.OnTrial || b.Purpose == event.OnBase && failing:
+			why, output = "it fails on the base: "+cmp.Or(b.Why, "no test passes"), b.Output
+		case own:
+			failing = true
+		}
+	}
+	return why, output, err
+}
+
+// discerns reports whether a failing run would still show a new failure.
+func discerns(r event.Receipt) bool {
+	if r.Tests == nil {
+		return len(r.Failed) > 0 // A scanner's findings are compared one by one.
+	}
+	return r.Tests.Passed > 0
+}

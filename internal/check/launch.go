@@ -1,0 +1,185 @@
+package check
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"surety/internal/disk"
+	"surety/internal/event"
+	"surety/internal/policy"
+	"surety/internal/sandbox"
+	"surety/internal/shell"
+)
+
+// maxOutput is the most that one command may print.
+const maxOutput = 128 << 20
+
+var (
+	errTimeout = errors.New("timed out")
+	errFlood   = fmt.Errorf("printed more than %d MiB", maxOutput>>20)
+)
+
+// A command is a line of the config, ready to run in a checkout.
+type command struct {
+	script, dir        string
+	env                map[string]string
+	timeout            policy.Duration
+	writable, readable []string
+	network            bool
+	runID              string
+	// report is the path that {report} stands for in the values of env.
+	report string
+	// quiet leaves what the command says on stderr out of its output.
+	quiet bool
+}
+
+// An outcome is how a command ended, judged by its exit status alone.
+type outcome struct {
+	sandbox.Result
+	status event.Status
+	why    string
+	output []byte
+	rules  *sandbox.Rules
+}
+
+// launch runs c in the sandbox. Its error is an interruption or a system fault.
+func (r *Runner) launch(ctx context.Context, s *site, c command) (outcome, error) {
+	dir := filepath.Join(s.dir, c.dir)
+	if _, err := os.Stat(dir); err != nil {
+		return outcome{status: event.Error, why: "could not start: there is no folder " + c.dir}, nil
+	}
+	tmp, remove, err := tempDir()
+	if err != nil {
+		return outcome{}, err
+	}
+	defer remove()
+	vars := r.env.with(c.env)
+	for name := range c.env {
+		vars[name] = strings.ReplaceAll(vars[name], policy.ReportPlaceholder, c.report)
+	}
+	vars["TMPDIR"], vars["TMP"], vars["TEMP"], vars["PWD"] = tmp, tmp, tmp, dir
+	vars["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(vars["JAVA_TOOL_OPTIONS"] + " -Djava.io.tmpdir=" + tmp)
+	vars["SURETY_RUN_ID"] = cmp.Or(c.runID, newRunID())
+	if paths := r.env.editablePaths(ctx, s); len(paths) > 0 {
+		vars["PYTHONPATH"] = strings.Join(append(filepath.SplitList(vars["PYTHONPATH"]), paths...), string(os.PathListSeparator))
+	}
+	env := pairs(vars)
+	o := outcome{rules: r.rules(s, c, env, tmp)}
+
+	bounded, cancel := r.bounded(ctx)
+	defer cancel()
+	timed, cancel := context.WithTimeoutCause(bounded, time.Duration(c.timeout), errTimeout)
+	defer cancel()
+	var out cappedBuffer
+	run := sandbox.Command{Args: shell.Args(c.script), Dir: dir, Env: env, Stdout: &out, Stderr: &out, Rules: o.rules}
+	if c.quiet {
+		run.Stderr = nil
+	}
+	o.Result, err = sandbox.Run(timed, run)
+	o.output = out.data.Bytes()
+	return o, o.judge(err, c.timeout)
+}
+
+func (r *Runner) rules(s *site, c command, env []string, tmp string) *sandbox.Rules {
+	repo := r.w.Repo
+	rules := &sandbox.Rules{
+		Writable: append(sandbox.Caches(env), s.dir, tmp),
+		Readable: s.Objects(),
+		Hidden:   append(sandbox.Secrets(r.env.vars["HOME"]), repo.CommonDir),
+		Network:  c.network,
+	}
+	if r.env.isBuilders(repo.Root) {
+		rules.Hidden = append(rules.Hidden, repo.Root)
+	}
+	if c.report != "" {
+		rules.Writable = append(rules.Writable, filepath.Dir(c.report))
+	}
+	grant := func(to *[]string, paths []string) {
+		for _, path := range paths {
+			if path = r.env.expand(path); filepath.IsAbs(path) {
+				*to = append(*to, path)
+			}
+		}
+	}
+	grant(&rules.Writable, c.writable)
+	grant(&rules.Readable, c.readable)
+	return rules
+}
+
+// judge sets the status from how the run ended, and passes on an error that
+// is not the command's doing.
+func (o *outcome) judge(err error, timeout policy.Duration) error {
+	switch o.status = event.Error; {
+	case errors.Is(err, errOutOfTime):
+		o.status, o.why = event.Deferred, "did not finish in the time allowed"
+	case errors.Is(err, errTimeout):
+		o.why = "timed out after " + timeout.String()
+	case errors.Is(err, errFlood):
+		o.why = errFlood.Error()
+	case err != nil:
+		return err
+	case o.Exit == 126 || o.Exit == 127:
+		o.why = fmt.Sprintf("could not start (exit status %d): a program is missing or cannot be run", o.Exit)
+	case o.Exit != 0:
+		o.status = event.Fail
+	default:
+		o.status = event.Pass
+	}
+	return nil
+}
+
+// blameSetup turns a step's failure into the result of the checks that need it.
+func (o *outcome) blameSetup(step policy.Step) {
+	if o.status == event.Fail {
+		o.status, o.why = event.Error, fmt.Sprintf("failed with exit status %d", o.Exit)
+	}
+	o.why = fmt.Sprintf("setup `%s` %s", step.Run, o.why)
+	if denial := o.denial(o.output); denial != "" {
+		o.why += "; " + denial
+	}
+}
+
+// denial says how the sandbox caused the failure that text shows, if it did.
+func (o *outcome) denial(text []byte) string {
+	if o.rules == nil {
+		return ""
+	}
+	d, ok := sandbox.Explain(text, *o.rules)
+	switch {
+	case ok && d.Setting == "network" && slices.Contains(o.Containment, "network"):
+		return "the sandbox cut the network, as `network: false` asks"
+	case !ok || d.Setting == "network" || !slices.Contains(o.Containment, "files"):
+		return ""
+	case d.Setting == "writable":
+		return "the sandbox refused a write to " + d.Path + "; to allow it, list the folder under `writable`"
+	}
+	return "the sandbox hides " + d.Path + "; to allow it, list it under `readable` or `writable`"
+}
+
+type cappedBuffer struct{ data bytes.Buffer }
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	if b.data.Len()+len(p) > maxOutput {
+		return 0, errFlood
+	}
+	return b.data.Write(p)
+}
+
+// tempDir returns a private folder with a short path, since that of a unix
+// socket in it has about 100 bytes.
+func tempDir() (dir string, remove func(), err error) {
+	dir, err = os.MkdirTemp("", "surety-")
+	return disk.Real(dir), func() { _ = disk.RemoveAll(dir) }, err
+}
+
+// newRunID is safe to use in a file's or a database's name.
+func newRunID() string { return "r" + strings.ToLower(rand.Text()[:15]) }

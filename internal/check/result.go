@@ -1,0 +1,138 @@
+package check
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"surety/internal/event"
+	"surety/internal/policy"
+	"surety/internal/report"
+)
+
+// maxNamed is how many failing tests an event names. The rest are in a blob.
+const maxNamed = 20
+
+// A Result is a receipt with what stays on this machine.
+type Result struct {
+	ID event.Digest
+	event.Receipt
+	Findings
+	// Reused is true if the result is from an earlier run on the same inputs.
+	Reused bool
+	format report.Format
+}
+
+// Findings are what a run's output comes to.
+type Findings struct {
+	List []report.Case `json:"list"`
+	// Excerpt has the relevant lines of a failure that no case explains.
+	Excerpt string `json:"excerpt,omitempty"`
+}
+
+// Failures returns the failing cases.
+func (f Findings) Failures() []report.Case { return report.Failures(f.List) }
+
+// Statuses maps the id of each case to its status.
+func (f Findings) Statuses() map[string]report.Status {
+	statuses := make(map[string]report.Status, len(f.List))
+	for _, c := range f.List {
+		if statuses[c.ID()] != report.Fail { // Two report files may share an id.
+			statuses[c.ID()] = c.Status
+		}
+	}
+	return statuses
+}
+
+// Names returns the ids of the first cases, as many as an event may hold.
+func Names(cases []report.Case) []string {
+	var ids []string
+	for _, c := range cases[:min(len(cases), maxNamed)] {
+		ids = append(ids, c.ID()[:min(len(c.ID()), 500)])
+	}
+	return ids
+}
+
+func (r *Runner) newResult(c *policy.Check, tree string, grade event.Grade) Result {
+	format, _ := c.Format()
+	return Result{format: format, Receipt: event.Receipt{
+		Check: c.Name, Command: c.Run, Tree: tree, Grade: grade, Task: r.Task, RunID: newRunID(),
+		Definition: r.config.Definition(c), Platform: platform(), Containment: []string{},
+	}}
+}
+
+// conclude judges a run by its exit status and its report together. Either
+// can fail it, and doubt is never a pass.
+func (r *Result) conclude(c *policy.Check, o outcome, reports *reports) {
+	r.Status, r.Why, r.Exit = o.status, o.why, o.Exit
+	r.WallMS, r.CPUMS = o.Wall.Milliseconds(), o.CPU.Milliseconds()
+	r.Containment = append(r.Containment, o.Containment...)
+	if o.status != event.Pass && o.status != event.Fail {
+		return
+	}
+	if r.format != "" {
+		r.readReport(c, o.output, reports)
+	}
+	if r.Status != event.Fail {
+		return
+	}
+	if denial := o.denial(o.output); denial != "" {
+		r.Why = denial
+		// The sandbox takes the blame only if it explains every failure.
+		if !slices.ContainsFunc(r.Failures(), func(c report.Case) bool { return !c.Broken && o.denial([]byte(c.Detail)) == "" }) {
+			r.Status = event.Error
+		}
+	} else if r.Why == "" && len(r.Failures()) == 0 {
+		r.Why = fmt.Sprintf("exit status %d", r.Exit)
+	}
+}
+
+func (r *Result) readReport(c *policy.Check, output []byte, reports *reports) {
+	var err error
+	if r.List, err = reports.read(output); c.ListsTests() {
+		r.Tests = new(event.Counts(report.Count(r.List)))
+	}
+	r.Failed = Names(r.Failures())
+	switch {
+	case err != nil && r.Exit == 0:
+		r.Status, r.Why = event.Error, err.Error()
+	case err != nil:
+		r.Why = fmt.Sprintf("exit status %d, and %v", r.Exit, err)
+	case len(r.Failed) > 0:
+		r.Status = event.Fail
+	case c.ListsTests() && r.Tests.Ran() == 0:
+		r.Status, r.Why = event.Fail, "no tests ran"
+	}
+}
+
+// RanNothing reports whether a run that should list tests neither ran one nor
+// named a suite that broke.
+func RanNothing(r event.Receipt) bool {
+	return r.Status == event.Fail && r.Tests != nil && r.Tests.Ran() == 0 && len(r.Failed) == 0
+}
+
+// record stores the output and the findings, then the receipt that names them.
+func (r *Runner) record(result *Result, output []byte, root string, actor event.Actor) error {
+	var log bytes.Buffer
+	if report.Readable(result.format, &log, bytes.NewReader(output)) != nil {
+		log.Reset()
+		log.Write(output)
+	}
+	if result.Status != event.Pass && len(result.Failures()) == 0 {
+		result.Excerpt = report.Excerpt(log.Bytes(), root)
+	}
+	findings, err := json.Marshal(result.Findings)
+	if err != nil {
+		return err
+	}
+	if result.Output, err = r.w.Ledger.PutBlob(log.Bytes()); err != nil {
+		return err
+	}
+	if result.Cases, err = r.w.Ledger.PutBlob(findings); err != nil {
+		return err
+	}
+	e, err := r.w.Ledger.Append(actor, result.Receipt)
+	result.ID = e.ID
+	return err
+}

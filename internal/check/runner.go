@@ -1,0 +1,133 @@
+// Package check runs the policy's checks on a git tree, in a clean checkout,
+// and records a receipt for each run.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"surety/internal/event"
+	"surety/internal/git"
+	"surety/internal/policy"
+	"surety/internal/workspace"
+)
+
+// errOutOfTime ends what is still running at a runner's deadline.
+var errOutOfTime = errors.New("out of time")
+
+// A Runner runs checks for one command. Its methods are called one at a time;
+// runners in any number of processes may work side by side.
+type Runner struct {
+	// Task is named in the receipts.
+	Task string
+	// Deadline, if set, is when whatever is still running becomes deferred.
+	Deadline time.Time
+	// Progress, if set, is told what is happening, from any goroutine.
+	Progress func(doing string)
+
+	w       *workspace.Workspace
+	config  *policy.Config
+	env     environment
+	carried carried
+	slot    *slot
+	entries map[string][]git.Entry
+}
+
+// NewRunner returns a runner of config's checks. It must be closed.
+func NewRunner(w *workspace.Workspace, config *policy.Config) (*Runner, error) {
+	carried, err := readCarried(w, config.Carry)
+	if err != nil {
+		return nil, err
+	}
+	return &Runner{w: w, config: config, env: newEnvironment(w.Repo.Root), carried: carried, entries: map[string][]git.Entry{}}, nil
+}
+
+// Close gives the checkout back to the pool.
+func (r *Runner) Close() {
+	if r.slot != nil {
+		r.slot.release()
+		r.slot = nil
+	}
+}
+
+// MissingCarry lists the patterns of carry that match no file.
+func (r *Runner) MissingCarry() []string { return r.carried.missing }
+
+// Entries lists the files of tree, reading each tree once.
+func (r *Runner) Entries(ctx context.Context, tree string) (entries []git.Entry, err error) {
+	entries, ok := r.entries[tree]
+	if !ok {
+		if entries, err = r.w.Repo.Entries(ctx, tree); err == nil {
+			r.entries[tree] = entries
+		}
+	}
+	return entries, err
+}
+
+func (r *Runner) say(format string, args ...any) {
+	if r.Progress != nil {
+		r.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// A Job is a set of checks to run on one tree.
+type Job struct {
+	Tree    string
+	Checks  []*policy.Check
+	Purpose event.Purpose
+	// Fresh starts from an empty folder, so that setup runs anew.
+	Fresh bool
+}
+
+// Run runs the job's checks side by side and returns their results in the
+// job's order. A check that fails or cannot run is a result, not an error.
+func (r *Runner) Run(ctx context.Context, job Job) ([]Result, error) {
+	if len(job.Checks) == 0 {
+		return nil, nil
+	}
+	results := make([]Result, len(job.Checks))
+	for i, c := range job.Checks {
+		inputs, err := r.inputs(ctx, job.Tree, c)
+		if err != nil {
+			return nil, err
+		}
+		results[i] = r.newResult(c, job.Tree, event.CleanRun)
+		results[i].Purpose, results[i].Inputs, results[i].Carried = job.Purpose, inputs, r.carried.digests
+	}
+	site, err := r.prepare(ctx, job)
+	if err != nil {
+		return nil, fmt.Errorf("prepare a clean checkout: %w", err)
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	// Checks mostly wait or have a parallelism of their own, so more than one per core is fine.
+	group.SetLimit(max(8, runtime.NumCPU()))
+	for i, c := range job.Checks {
+		group.Go(func() error {
+			result := &results[i]
+			result.Fresh, result.SetupMS = site.fresh, site.setupTime.Milliseconds()
+			if failure := site.setupFailure(r.config.Steps(c)); failure != nil {
+				result.Status, result.Why, result.Exit = failure.status, failure.why, failure.Exit
+				return r.record(result, failure.output, site.dir, event.Surety())
+			}
+			output, err := r.execute(groupCtx, site, c, result)
+			if err != nil {
+				return err
+			}
+			return r.record(result, output, site.dir, event.Surety())
+		})
+	}
+	return results, group.Wait()
+}
+
+// bounded returns ctx with the runner's deadline, for the steps that may take long.
+func (r *Runner) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if r.Deadline.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadlineCause(ctx, r.Deadline, errOutOfTime)
+}
