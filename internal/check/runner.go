@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -36,6 +37,7 @@ type Runner struct {
 	carried carried
 	slot    *slot
 	entries map[string][]git.Entry
+	made    []event.Digest
 }
 
 // NewRunner returns a runner of config's checks. It must be closed.
@@ -121,8 +123,17 @@ func (r *Runner) Run(ctx context.Context, job Job) ([]Result, error) {
 			return r.record(result, output, site.dir, event.Surety())
 		})
 	}
-	return results, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for _, result := range results {
+		r.made = append(r.made, result.ID)
+	}
+	return results, nil
 }
+
+// Made reports whether a receipt is one of this runner's own.
+func (r *Runner) Made(receipt event.Digest) bool { return slices.Contains(r.made, receipt) }
 
 // bounded returns ctx with the runner's deadline, for the steps that may take long.
 func (r *Runner) bounded(ctx context.Context) (context.Context, context.CancelFunc) {

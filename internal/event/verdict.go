@@ -146,6 +146,19 @@ const (
 	FlagCarryMissing     FlagKind = "carry-missing"
 )
 
+// Title names the kind for the person who has to decide on it.
+func (k FlagKind) Title() string {
+	switch k {
+	case FlagBaseFailure:
+		return "Fails on the base too"
+	case FlagForbidden:
+		return "Forbidden path changed"
+	case FlagPolicyEdited:
+		return "Config edited"
+	}
+	return string(k)
+}
+
 // Type implements Body.
 func (Verdict) Type() string { return TypeVerdict }
 

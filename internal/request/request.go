@@ -3,7 +3,10 @@
 package request
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"surety/internal/event"
 	"surety/internal/ledger"
@@ -123,4 +126,24 @@ func (d *Desk) Standing(t *state.Task) (Standing, error) {
 	slices.Sort(s.Narrowed)
 	s.Narrowed = slices.Compact(s.Narrowed)
 	return s, nil
+}
+
+// maxListed is how many of a hold's flags its request spells out.
+const maxListed = 500
+
+// ForHold returns the one request that covers all of flags.
+func ForHold(flags []event.Flag) event.Request {
+	var hold event.Hold
+	var kinds []string
+	counts := map[event.FlagKind]int{}
+	for _, f := range flags {
+		hold.Entries = append(hold.Entries, f.Binding)
+		counts[f.Kind]++
+	}
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		kinds = append(kinds, fmt.Sprintf("%s (%d)", kind.Title(), counts[kind]))
+	}
+	slices.Sort(hold.Entries)
+	hold.Entries = slices.Compact(hold.Entries)
+	return event.Request{Question: event.Ask(event.AskHold, hold), Summary: strings.Join(kinds, "; "), Flags: flags[:min(len(flags), maxListed)]}
 }

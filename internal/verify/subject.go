@@ -1,0 +1,135 @@
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"surety/internal/event"
+	"surety/internal/fail"
+	"surety/internal/git"
+	"surety/internal/policy"
+)
+
+// maxChanged is how many changed paths a verdict names.
+const maxChanged = 100
+
+// A subject is what is judged, and against what.
+type subject struct {
+	tree      string
+	conflicts []string
+	tip, base git.Commit
+	// changes lead from the base to the tree.
+	changes []git.Change
+	// config is the policy's file as it came with the tree, or nil.
+	config []byte
+	branch string
+}
+
+func (j *judge) findSubject(ctx context.Context) (err error) {
+	if j.opts.Rev != "" {
+		err = j.findRev(ctx)
+	} else {
+		err = j.findWorkTree(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	// At a stop the approved policy carries on, so that breaking the file
+	// switches nothing off. Anyone else is told of the mistake at once.
+	if _, err := policy.Parse(j.config); err != nil && j.opts.Turn == nil && j.opts.Rev == "" && !j.opts.anyConfig {
+		return err
+	}
+	switch {
+	case j.opts.Base != "":
+		if j.base, err = j.w.Repo.Commit(ctx, j.opts.Base); err == nil && j.base.ID == "" {
+			return fail.Usagef("--base: %q names no commit", j.opts.Base)
+		}
+	case j.task != nil:
+		j.base, err = j.policy.TaskBase(ctx, j.w, j.tip, j.task.Base)
+	default:
+		j.base, err = j.policy.Base(ctx, j.w, j.tip)
+	}
+	if err != nil {
+		return err
+	}
+	j.changes, err = j.w.Repo.Diff(ctx, j.base.Tree, j.tree)
+	return err
+}
+
+func (j *judge) findRev(ctx context.Context) (err error) {
+	if j.tip, err = j.w.Repo.Commit(ctx, j.opts.Rev); err != nil {
+		return err
+	} else if j.tip.Tree == "" {
+		return fail.Usagef("--rev: %q names no commit and no kept tree", j.opts.Rev)
+	}
+	j.tree, j.branch = j.tip.Tree, "@"+j.tip.Tree
+	if j.tip.ID == "" {
+		if j.tip, err = j.w.Repo.Head(ctx); err != nil {
+			return err
+		}
+	}
+	j.config, err = j.w.Repo.ReadFile(ctx, j.tree, policy.Path)
+	return err
+}
+
+func (j *judge) findWorkTree(ctx context.Context) (err error) {
+	var snapshot git.Snapshot
+	if j.opts.Turn != nil {
+		snapshot = j.opts.Turn.Snapshot
+	} else if snapshot, err = j.w.Repo.Snapshot(ctx); err != nil {
+		return err
+	}
+	j.tree, j.conflicts = snapshot.Tree, snapshot.Conflicts
+	if j.tip, err = j.w.Repo.Head(ctx); err != nil {
+		return err
+	}
+	if j.branch, err = j.w.Repo.Branch(ctx); err != nil {
+		return err
+	}
+	j.config, err = policy.OnDisk(j.w)
+	return err
+}
+
+// work returns the changes but for the policy's own file, which has a rule of its own.
+func (s *subject) work() []git.Change {
+	return slices.DeleteFunc(slices.Clone(s.changes), func(c git.Change) bool { return c.Path() == policy.Path })
+}
+
+// baseTree is the base as checks run on it. It has this tree's config file,
+// so that a change of nothing else has the base's very inputs.
+func (j *judge) baseTree(ctx context.Context) (string, error) {
+	for _, c := range j.changes {
+		if c.Path() == policy.Path {
+			return j.w.Repo.With(ctx, j.base.Tree, c.New)
+		}
+	}
+	return j.base.Tree, nil
+}
+
+func digestChanges(changes ...git.Change) event.Digest {
+	var parts []string
+	for _, c := range changes {
+		parts = append(parts, c.Path(), c.Old.Mode, c.Old.ID, c.New.Mode, c.New.ID)
+	}
+	return event.SumOf(parts...)
+}
+
+func (j *judge) blankVerdict() event.Verdict {
+	v := event.Verdict{
+		Tree: j.tree, Base: j.base.ID, ChosenBase: j.opts.Base != "", Change: digestChanges(j.work()...),
+		Policy: j.policy.Version, Stage: j.opts.Stage, Builder: j.w.Actor,
+		Line: "branch:" + j.branch, Worktree: j.w.Repo.Worktree(),
+		Changed: []string{}, Checks: []event.CheckResult{}, Requirements: []event.RequirementResult{},
+		Omissions: []event.Omission{}, Flags: []event.Flag{},
+	}
+	for _, c := range j.changes[:min(len(j.changes), maxChanged)] {
+		v.Changed = append(v.Changed, c.Path())
+	}
+	if j.task != nil {
+		v.Task, v.Contract, v.Line = j.task.ID, j.task.Current().Version, "task:"+j.task.ID
+	}
+	if v.ChosenBase {
+		v.Line = "base:" + j.base.ID
+	}
+	return v
+}

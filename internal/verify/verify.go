@@ -1,0 +1,134 @@
+// Package verify judges a tree, or a claim about one, from evidence that it
+// gathers itself. outcome.go holds the rule; the other files gather.
+package verify
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"surety/internal/check"
+	"surety/internal/event"
+	"surety/internal/git"
+	"surety/internal/policy"
+	"surety/internal/request"
+	"surety/internal/state"
+	"surety/internal/workspace"
+)
+
+// Options say what to judge and how.
+type Options struct {
+	// Rev is a commit or a kept tree to judge in place of the work tree.
+	Rev string
+	// Base replaces the accepted base. The verdict then satisfies no gate.
+	Base string
+	// Stage is the latest stage whose checks run; by default, claim.
+	Stage event.Stage
+	// Full reuses no evidence and no checkout.
+	Full bool
+	// Turn is set at an agent's stop.
+	Turn *Turn
+	// Progress is told what is happening.
+	Progress func(doing string)
+
+	// anyConfig goes on by the approved policy if the file does not parse.
+	anyConfig bool
+}
+
+// A Turn is what verification needs to know of the turn that is ending.
+type Turn struct {
+	// Snapshot is the work tree at the stop.
+	Snapshot git.Snapshot
+	// Before lists trees whose failures are not the turn's doing.
+	Before []string
+	// Deadline is when what has not finished is deferred.
+	Deadline time.Time
+}
+
+// A judge gathers the evidence for one verdict.
+type judge struct {
+	w      *workspace.Workspace
+	policy *policy.Policy
+	desk   *request.Desk
+	runner *check.Runner
+	opts   Options
+	subject
+
+	task  *state.Task // if the claim is on one
+	claim *Claim      // nil if only the tree is judged
+
+	runs     []*run
+	requests []event.Request
+	facts    facts
+	// incomparable is true if there was no time to compare with the base.
+	incomparable bool
+	report       Report
+}
+
+// Tree judges the work tree, or opts.Rev, and records the verdict.
+func Tree(ctx context.Context, w *workspace.Workspace, opts Options) (*Report, error) {
+	j, err := newJudge(ctx, w, opts, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer j.runner.Close()
+	if err := j.gather(ctx); err != nil {
+		return nil, err
+	}
+	return j.conclude(ctx)
+}
+
+func newJudge(ctx context.Context, w *workspace.Workspace, opts Options, task *state.Task) (*judge, error) {
+	p, err := policy.Load(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Stage == "" {
+		opts.Stage = event.AtClaim
+	}
+	j := &judge{w: w, policy: p, desk: request.NewDesk(w, p), opts: opts, task: task}
+	if err := j.findSubject(ctx); err != nil {
+		return nil, err
+	}
+	if j.runner, err = check.NewRunner(w, p.Config); err != nil {
+		return nil, err
+	}
+	j.runner.Progress = opts.Progress
+	if opts.Turn != nil {
+		j.runner.Deadline = opts.Turn.Deadline
+	}
+	j.report.Verdict = j.blankVerdict()
+	j.runner.Task = j.report.Task
+	return j, nil
+}
+
+// gather runs all that the verdict needs, and notes what each step shows.
+func (j *judge) gather(ctx context.Context) error {
+	if len(j.conflicts) > 0 {
+		j.facts.doubt(fmt.Sprintf("a merge is unfinished: %s still %s conflict markers",
+			strings.Join(j.conflicts[:min(len(j.conflicts), 5)], ", "), plural(len(j.conflicts), "has", "have")))
+		return nil
+	}
+	for _, step := range []func(context.Context) error{
+		j.runChecks, j.repeatFailures, j.compareFailures,
+		j.proveRequirements, j.proveStatements,
+		j.flagPolicy, j.flagContract, j.flagPaths, j.flagFailures, j.applyRulings,
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	j.weighChecks()
+	return nil
+}
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// count gives "1 test" or "2 tests".
+func count(n int, noun string) string { return fmt.Sprint(n, " ", plural(n, noun, noun+"s")) }
