@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"surety/internal/disk"
@@ -20,24 +22,37 @@ type Checkout struct {
 	repo       *Repo
 	call       call
 	submodules map[string]*Checkout
+	redirected map[string]string // the new target of each link that was changed
 }
 
 // Checkout makes the tracked files in dir equal to tree, rewriting only those
-// that differ; index is where it remembers them. Untracked files stay. The
-// caller has dir and index to itself.
+// that differ; index is where it remembers them. Untracked files stay, but
+// for those that Strays could not list or that would sway git. The caller has
+// dir and index to itself.
 func (r *Repo) Checkout(ctx context.Context, tree, dir, index string) (*Checkout, error) {
-	c := &Checkout{repo: r, call: call{index: index, workTree: dir}, submodules: map[string]*Checkout{}}
+	head, err := r.commitOf(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	return r.checkout(ctx, Commit{head, tree}, dir, index)
+}
+
+func (r *Repo) checkout(ctx context.Context, head Commit, dir, index string) (*Checkout, error) {
+	c := &Checkout{r, call{index: index, workTree: dir}, map[string]*Checkout{}, map[string]string{}}
+	entries, err := r.Entries(ctx, head.Tree)
+	if err != nil {
+		return nil, err
+	}
+	if err := layoutOf(entries).tidy(dir, "."); err != nil {
+		return nil, err
+	}
 	if err := errors.Join(os.MkdirAll(dir, 0o755), os.RemoveAll(index+".lock")); err != nil {
 		return nil, err
 	}
-	if _, err := r.write(ctx, c.call, "read-tree", "--reset", "-u", "--no-sparse-checkout", tree); err != nil {
+	if _, err := r.write(ctx, c.call, "read-tree", "--reset", "-u", "--no-sparse-checkout", head.Tree); err != nil {
 		return nil, err
 	}
-	if err := c.writeGitDir(ctx, tree); err != nil {
-		return nil, err
-	}
-	entries, err := r.Entries(ctx, tree)
-	if err != nil {
+	if err := c.writeGitDir(ctx, head.ID); err != nil {
 		return nil, err
 	}
 	for _, e := range entries {
@@ -66,7 +81,8 @@ func (c *Checkout) redirect(name string) error {
 	if err := os.Remove(link); err != nil {
 		return err
 	}
-	return os.Symlink(filepath.Join(c.call.workTree, rel), link)
+	c.redirected[name] = filepath.Join(c.call.workTree, rel)
+	return os.Symlink(c.redirected[name], link)
 }
 
 func (c *Checkout) checkOutSubmodule(ctx context.Context, e Entry) error {
@@ -81,24 +97,20 @@ func (c *Checkout) checkOutSubmodule(ctx context.Context, e Entry) error {
 	} else if commit.ID == "" {
 		return fmt.Errorf("the submodule lacks commit %.10s; fetch it there", e.ID)
 	}
-	c.submodules[e.Path], err = sub.Checkout(ctx, commit.Tree, dir, c.call.index+"+"+url.PathEscape(e.Path))
+	c.submodules[e.Path], err = sub.checkout(ctx, commit, dir, c.call.index+"+"+url.PathEscape(e.Path))
 	return err
 }
 
-// writeGitDir makes the checkout's .git anew: HEAD has the tree, the tags are
+// writeGitDir makes the checkout's .git anew: HEAD is head, the tags are
 // the user's, and nothing that an earlier check wrote there remains.
-func (c *Checkout) writeGitDir(ctx context.Context, tree string) error {
+func (c *Checkout) writeGitDir(ctx context.Context, head string) error {
 	r := c.repo
-	head, err := r.commitOf(ctx, tree)
-	if err != nil {
-		return err
-	}
 	tags, err := r.run(ctx, call{}, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
 	if err != nil {
 		return err
 	}
 	config := "[core]\n\trepositoryformatversion = 0\n"
-	if len(tree) == 64 {
+	if len(head) == 64 {
 		config = "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n"
 	}
 	files := map[string]string{
@@ -168,9 +180,16 @@ func (c *Checkout) list(ctx context.Context, flags ...string) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	names := records(out)
-	for dir, sub := range c.submodules {
-		inner, err := sub.list(ctx, flags...)
+	names := slices.DeleteFunc(records(out), func(name string) bool {
+		want, ok := c.redirected[name]
+		if ok {
+			target, _ := os.Readlink(filepath.Join(c.call.workTree, name)) // What is no longer a link is listed.
+			ok = target == want
+		}
+		return ok
+	})
+	for _, dir := range slices.Sorted(maps.Keys(c.submodules)) {
+		inner, err := c.submodules[dir].list(ctx, flags...)
 		if err != nil {
 			return nil, err
 		}

@@ -67,16 +67,20 @@ func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 
 // FirstCommit returns the commit at which the first-parent history of rev begins.
 func (r *Repo) FirstCommit(ctx context.Context, rev string) (string, error) {
-	return r.line(ctx, "rev-list", "--first-parent", "--max-parents=0", rev)
+	return r.line(ctx, "rev-list", "--first-parent", "--max-parents=0", rev, "--")
 }
 
 // Between returns at most limit commits that descend from floor and lead to
-// tip, newest first.
+// tip, newest first. With no floor, all of tip's history counts.
 func (r *Repo) Between(ctx context.Context, floor, tip string, limit int) ([]Commit, error) {
 	if floor == tip {
 		return nil, nil
 	}
-	out, err := r.line(ctx, "log", "--topo-order", "--ancestry-path", "--format=%H %T", "-n", strconv.Itoa(limit), floor+".."+tip)
+	args := []string{"log", "--topo-order", "--format=%H %T", "-n", strconv.Itoa(limit), tip}
+	if floor != "" {
+		args = append(args, "--ancestry-path", "^"+floor)
+	}
+	out, err := r.line(ctx, append(args, "--")...)
 	var commits []Commit
 	for line := range strings.Lines(out) {
 		id, tree, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -143,8 +147,16 @@ func (r *Repo) Arrivals(ctx context.Context, from string, since time.Time) ([]st
 
 // madeSince returns the commits that were created in this work tree, by its reflog.
 func (r *Repo) madeSince(ctx context.Context, since time.Time) (map[string]bool, error) {
-	out, err := r.line(ctx, "log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "-n", "1000", "HEAD")
+	out, err := r.line(ctx, "log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "-n", "1000", "HEAD", "--")
 	made := map[string]bool{}
+	if out == "" && err == nil {
+		// With no reflog, a commit's date is the only sign of where it was made.
+		out, err = r.line(ctx, "rev-list", "--max-age="+strconv.FormatInt(max(since.Unix(), 0), 10), "-n", "1000", "HEAD", "--")
+		for id := range strings.FieldsSeq(out) {
+			made[id] = true
+		}
+		return made, err
+	}
 	for line := range strings.Lines(out) {
 		id, rest, _ := strings.Cut(line, " HEAD@{")
 		at, subject, _ := strings.Cut(rest, "} ")
@@ -152,8 +164,9 @@ func (r *Repo) madeSince(ctx context.Context, since time.Time) (map[string]bool,
 			break
 		}
 		action, result, _ := strings.Cut(subject, ": ")
-		moves := strings.HasPrefix(strings.ToLower(result), "fast-forward") && !strings.HasPrefix(action, "commit") ||
-			action == "checkout" || action == "reset" || action == "clone" || action == "initial pull" ||
+		result, _, _ = strings.Cut(strings.TrimSpace(result), " (no commit created")
+		moves := strings.EqualFold(result, "fast-forward") && !strings.HasPrefix(action, "commit") ||
+			action == "checkout" || action == "reset" || action == "clone" || action == "initial pull" || action == "Branch" ||
 			strings.HasSuffix(action, "(start)") || strings.HasSuffix(action, "(finish)") || strings.HasSuffix(action, "(abort)")
 		if !moves {
 			made[id] = true

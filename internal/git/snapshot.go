@@ -18,7 +18,8 @@ type Snapshot struct {
 	// Tree holds what is on disk: tracked files, and untracked ones that are
 	// not ignored. A submodule with uncommitted work points to a commit of it.
 	Tree string
-	// Conflicts lists the files of a merge that still hold conflict markers.
+	// Conflicts lists the files of a merge that still hold conflict markers,
+	// and its unmerged submodules that are not checked out.
 	Conflicts []string
 }
 
@@ -49,7 +50,7 @@ func (r *Repo) snapshot(ctx context.Context, large *largeFiles) (Snapshot, error
 	if err != nil {
 		return Snapshot{}, err
 	}
-	p := plan{repo: r, large: large}
+	p := plan{repo: r, large: large, folders: map[string]bool{".": true}}
 	for _, record := range records(out) {
 		if err := p.add(ctx, record); err != nil {
 			return Snapshot{}, err
@@ -94,6 +95,7 @@ type plan struct {
 	repo      *Repo
 	large     *largeFiles
 	sparse    *bool
+	folders   map[string]bool
 	idLen     int
 	set       []Entry  // entries to put in or take out first
 	read      []string // files to read then
@@ -119,7 +121,9 @@ func (p *plan) add(ctx context.Context, record string) error {
 	case mode == ModeSubmodule:
 		return p.submodule(ctx, tag, e)
 	case tag == 'H':
-		return nil
+		if p.isFolder(path.Dir(name)) { // Git finds the file through a link too.
+			return nil
+		}
 	case tag == 'M':
 		if p.onDisk(name) && hasConflictMarkers(filepath.Join(p.repo.Root, name)) {
 			p.conflicts = append(p.conflicts, name)
@@ -170,18 +174,27 @@ func (p *plan) onDisk(name string) bool {
 	if err != nil || !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0 {
 		return false
 	}
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if info, err := os.Lstat(filepath.Join(p.repo.Root, dir)); err != nil || !info.IsDir() {
-			return false
-		}
+	return p.isFolder(path.Dir(name))
+}
+
+// isFolder reports whether dir is a folder with no link on the way to it.
+func (p *plan) isFolder(dir string) bool {
+	is, known := p.folders[dir]
+	if !known {
+		info, err := os.Lstat(filepath.Join(p.repo.Root, dir))
+		is = err == nil && info.IsDir() && p.isFolder(path.Dir(dir))
+		p.folders[dir] = is
 	}
-	return true
+	return is
 }
 
 func (p *plan) submodule(ctx context.Context, tag byte, e Entry) error {
 	sub := p.repo.submodule(e.Path)
 	if sub == nil {
-		if tag == 'C' {
+		switch {
+		case tag == 'M': // Nothing on disk says which side to take.
+			p.set, p.conflicts = append(p.set, e), append(p.conflicts, e.Path)
+		case tag == 'C' && !slices.Contains(p.conflicts, e.Path):
 			p.fromDisk(e.Path)
 		}
 		return nil
@@ -239,10 +252,14 @@ func (r *Repo) Files(ctx context.Context) (files, ignored []string, err error) {
 }
 
 // Exclude makes git ignore path in this clone, unless it already does or the
-// file is tracked. It returns the line that it added to info/exclude.
+// file is tracked. The file need not exist yet. It returns the line that it
+// added to info/exclude.
 func (r *Repo) Exclude(ctx context.Context, path string) (added string, err error) {
-	listed, err := r.line(ctx, "ls-files", "--others", "--exclude-standard", "--", path)
-	if err != nil || listed == "" {
+	if tracked, err := r.line(ctx, "ls-files", "--cached", "--", path); err != nil || tracked != "" {
+		return "", err
+	}
+	// This command takes its paths literally, yet refuses to be told so.
+	if _, err := r.run(ctx, call{env: []string{"GIT_LITERAL_PATHSPECS=0"}}, "check-ignore", "--quiet", "--no-index", "./"+path); !exitsWith(err, 1) {
 		return "", err
 	}
 	file := filepath.Join(r.CommonDir, "info", "exclude")
@@ -250,7 +267,11 @@ func (r *Repo) Exclude(ctx context.Context, path string) (added string, err erro
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	if added = "/" + path + "\n"; len(old) > 0 && !bytes.HasSuffix(old, []byte("\n")) {
+	added = "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `).Replace(path) + "\n"
+	if strings.Contains("\n"+string(old), "\n"+added) {
+		return "", nil // A .gitignore overrules it.
+	}
+	if len(old) > 0 && !bytes.HasSuffix(old, []byte("\n")) {
 		added = "\n" + added
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {

@@ -1,0 +1,66 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"surety/internal/disk"
+)
+
+// A layout says of each path in a tree whether it is a folder. A submodule is
+// not, since its own checkout tidies it.
+type layout map[string]bool
+
+func layoutOf(entries []Entry) layout {
+	l := layout{".": true}
+	for _, e := range entries {
+		l[e.Path] = false
+		for dir := path.Dir(e.Path); !l[dir]; dir = path.Dir(dir) {
+			l[dir] = true
+		}
+	}
+	return l
+}
+
+// tidy clears the tracked folder name, under root, of what an earlier check
+// left that git would overlook or be misled by.
+func (l layout) tidy(root, name string) error {
+	dir := filepath.Join(root, name)
+	info, err := os.Lstat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return os.Remove(dir) // Through a link, git would take other files for the folder's.
+	case info.Mode()&0o700 != 0o700:
+		if err := os.Chmod(dir, 0o755); err != nil {
+			return err
+		}
+	}
+	children, err := os.ReadDir(dir)
+	for _, child := range children {
+		inner := path.Join(name, child.Name())
+		if isDir, tracked := l[inner]; isDir {
+			err = errors.Join(err, l.tidy(root, inner))
+		} else if inTheWay(child, tracked) {
+			err = errors.Join(err, disk.RemoveAll(filepath.Join(root, inner)))
+		}
+	}
+	return err
+}
+
+func inTheWay(d fs.DirEntry, tracked bool) bool {
+	switch {
+	case d.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+		return true // Git lists no pipe or socket.
+	case !tracked:
+		return d.Name() == ".git" || d.Name() == ".gitattributes"
+	}
+	info, err := d.Info()
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o600 != 0o600
+}
