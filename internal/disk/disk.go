@@ -19,10 +19,22 @@ import (
 // WriteFile replaces path with data, creating its folder. A reader sees the
 // old content or the new, and once it returns nil the new survives a crash.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	// A folder that is made here is itself a new entry in its parent.
+	dirs := []string{filepath.Dir(path)}
+	for dir := dirs[0]; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(dir); err == nil {
+			break
+		}
+		dirs = append(dirs, filepath.Dir(dir))
+	}
 	if err := replace(path, data, perm, true); err != nil {
 		return err
 	}
-	return SyncDir(filepath.Dir(path))
+	var err error
+	for _, dir := range dirs {
+		err = errors.Join(err, SyncDir(dir))
+	}
+	return err
 }
 
 // WriteCache is WriteFile without waiting for the disk, for files whose loss

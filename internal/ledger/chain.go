@@ -35,7 +35,9 @@ func (c *chain) read() ([]event.Event, error) {
 	var events []event.Event
 	for {
 		line, rest, whole := bytes.Cut(tail, []byte("\n"))
-		if !whole {
+		if !whole && endsAstray(line) {
+			return events, c.damaged(errors.New("another byte stands in place of its newline"))
+		} else if !whole {
 			return events, nil
 		}
 		e, err := event.Parse(line)
@@ -46,8 +48,7 @@ func (c *chain) read() ([]event.Event, error) {
 			return events, nil // A power cut can leave holes in a line that was never acknowledged.
 		}
 		if err != nil {
-			return events, fmt.Errorf("the ledger is damaged at %s:%d: %w\nthe %d events before that line are intact; restore the file from a backup, or move it aside and run `surety init`",
-				c.path, c.head.Seq+1, err, c.head.Seq)
+			return events, c.damaged(err)
 		}
 		c.size += int64(len(line)) + 1
 		c.head.Seq, c.head.ID, c.lamport = e.Seq, e.ID, e.Lamport
@@ -56,6 +57,21 @@ func (c *chain) read() ([]event.Event, error) {
 		}
 		events, tail = append(events, e), rest
 	}
+}
+
+// endsAstray reports whether line is a whole event and one wrong byte, which
+// no interrupted write leaves.
+func endsAstray(line []byte) bool {
+	if len(line) == 0 || line[len(line)-1] == 0 {
+		return false
+	}
+	_, err := event.Parse(line[:len(line)-1])
+	return err == nil
+}
+
+func (c *chain) damaged(why error) error {
+	return fmt.Errorf("the ledger is damaged at %s:%d: %w\nthe %d events before that line are intact; restore the file from a backup, or move it aside and run `surety init`",
+		c.path, c.head.Seq+1, why, c.head.Seq)
 }
 
 func (c *chain) follows(e event.Event) error {
@@ -76,6 +92,9 @@ func (c *chain) follows(e event.Event) error {
 // append lock and has just read the chain, so whatever follows the head is a
 // torn line; it is kept in the folder aside.
 func (c *chain) extend(lines []byte, aside string) error {
+	if info, err := os.Stat(c.path); c.size > 0 && (err != nil || info.Size() < c.size) {
+		return errors.Join(fmt.Errorf("%s no longer holds the %d events that were read from it", c.path, c.head.Seq), err)
+	}
 	torn, err := readFrom(c.path, c.size)
 	if err != nil {
 		return err

@@ -184,7 +184,7 @@ func (l *Ledger) writer() (string, error) {
 		return "", err
 	}
 	name := strings.TrimSpace(string(data))
-	if _, err := hex.DecodeString(name); err != nil {
+	if !isHex(name) {
 		return "", fmt.Errorf("%s does not hold a writer's name; remove that file and this clone starts a new chain beside the old", path)
 	}
 	return name, nil
@@ -210,7 +210,7 @@ func (l *Ledger) catchUp() error {
 	known := len(l.events)
 	var errs []error
 	for _, entry := range entries {
-		if writer, ok := strings.CutSuffix(entry.Name(), chainExt); ok {
+		if writer, ok := strings.CutSuffix(entry.Name(), chainExt); ok && isHex(writer) {
 			events, err := l.chain(writer).read()
 			l.events, errs = append(l.events, events...), append(errs, err)
 		}
@@ -219,6 +219,11 @@ func (l *Ledger) catchUp() error {
 		slices.SortFunc(l.events, event.Compare)
 	}
 	return errors.Join(errs...)
+}
+
+func isHex(s string) bool {
+	_, err := hex.DecodeString(s)
+	return err == nil
 }
 
 func randomHex(bytes int) string {
