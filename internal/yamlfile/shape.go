@@ -19,6 +19,7 @@ type Shorthand interface{ ShorthandKey() string }
 // rewrites the spellings that are accepted into the one that decodes.
 type shaper struct {
 	doc   *Doc
+	lines [][]rune
 	nodes int
 }
 
@@ -26,15 +27,29 @@ func (s *shaper) errorf(n *yaml.Node, format string, args ...any) error {
 	return &Error{s.doc.name, n.Line, fmt.Sprintf(format, args...)}
 }
 
-func (s *shaper) shape(n *yaml.Node, t reflect.Type, what string) error {
-	if s.nodes++; s.nodes > maxNodes {
-		return s.errorf(n, "the file's aliases expand to more than %d values", maxNodes)
+// expand returns a copy of n with its aliases followed. No node is shared,
+// since two places may want different shapes.
+func (s *shaper) expand(n *yaml.Node) (*yaml.Node, error) {
+	if n.Kind == yaml.AliasNode {
+		n = n.Alias
 	}
+	if s.nodes += 1 + len(n.Value)/bytesPerNode; s.nodes > maxNodes {
+		return nil, s.errorf(n, "the file's aliases expand to more than %d values", maxNodes)
+	}
+	copied := *n
+	copied.Content = make([]*yaml.Node, len(n.Content))
+	for i, inner := range n.Content {
+		var err error
+		if copied.Content[i], err = s.expand(inner); err != nil {
+			return nil, err
+		}
+	}
+	return &copied, nil
+}
+
+func (s *shaper) shape(n *yaml.Node, t reflect.Type, what string) error {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
-	}
-	if n.Kind == yaml.AliasNode {
-		*n = *n.Alias // A copy, since the two places may want different shapes.
 	}
 	if n.Tag == "!!null" {
 		return nil
@@ -68,7 +83,7 @@ func (s *shaper) scalar(n *yaml.Node, zero any, what string) error {
 	if n.Kind != yaml.ScalarNode {
 		return s.errorf(n, "%s must be a single value; put quotes around text that starts with [ or {", what)
 	}
-	if strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!") {
+	if strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!") || s.lostBang(n) {
 		return s.errorf(n, "YAML reads the start of %s as a tag; put quotes around text that starts with !", what)
 	}
 	switch zero := zero.(type) {
@@ -89,6 +104,16 @@ func (s *shaper) scalar(n *yaml.Node, zero any, what string) error {
 	return nil
 }
 
+// lostBang reports whether n was written after a lone "!". The library drops
+// that without trace, which would turn the command "! grep x" into its opposite.
+func (s *shaper) lostBang(n *yaml.Node) bool {
+	if n.Style&yaml.TaggedStyle != 0 || n.Line < 1 || n.Line > len(s.lines) {
+		return false
+	}
+	line := s.lines[n.Line-1]
+	return n.Column >= 1 && n.Column <= len(line) && line[n.Column-1] == '!'
+}
+
 func (s *shaper) mapping(n *yaml.Node, t reflect.Type, what string) error {
 	if n.Kind != yaml.MappingNode {
 		return s.errorf(n, "%s must be a mapping of `key: value` lines", what)
@@ -99,12 +124,16 @@ func (s *shaper) mapping(n *yaml.Node, t reflect.Type, what string) error {
 		name := strings.ReplaceAll(strings.ToLower(key.Value), "-", "_")
 		var want reflect.Type
 		switch {
+		case key.Kind != yaml.ScalarNode:
+			return s.errorf(key, "a key in %s must be a single word; put quotes around text that starts with [ or {", what)
+		case strings.HasPrefix(key.Value, "\u00a0"):
+			return s.errorf(key, badIndent)
 		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
 			want = reflect.SliceOf(t)
 		case key.Tag == "!!merge":
 			want = t
 		case t.Kind() == reflect.Map:
-			want = t.Elem()
+			want, key.Tag = t.Elem(), "!!str" // Else the library drops the key "null".
 		case fields[name] == nil:
 			return s.errorf(key, "unknown key %q in %s; %s", key.Value, what, Suggest(name, slices.Sorted(maps.Keys(fields))))
 		default:

@@ -5,11 +5,13 @@ package yamlfile
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -22,7 +24,11 @@ import (
 const (
 	MaxSize  = 256 << 10
 	maxNodes = 200_000 // after aliases are followed
+	// A long text counts as many nodes, or aliases could repeat it without bound.
+	bytesPerNode = 32
 )
+
+const badIndent = "this line is indented with a tab or a no-break space; YAML needs plain spaces"
 
 // An Error is a mistake at one place in a file.
 type Error struct {
@@ -87,30 +93,76 @@ func Decode(name string, data []byte, v any) (*Doc, error) {
 		}
 	}
 	d := &Doc{name: name}
-	for dec := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var doc yaml.Node
-		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, d.syntaxError(text, err)
-		}
-		if len(doc.Content) == 0 || doc.Content[0].Tag == "!!null" {
-			continue
-		} else if d.root != nil {
-			return nil, &Error{name, doc.Line, "a second document starts here; the file must hold one"}
-		}
-		d.root = doc.Content[0]
+	text = unescapeJSON(text)
+	err := d.parse(text)
+	if err != nil {
+		// Only now, since in a block of text a line of tabs is content.
+		text = withBlankLinesEmpty(text)
+		err = d.parse(text)
 	}
-	if d.root == nil {
+	if err != nil {
+		return nil, err
+	} else if d.root == nil {
 		return d, nil
 	}
-	if err := (&shaper{doc: d}).shape(d.root, reflect.TypeOf(v), "the file"); err != nil {
+	s := &shaper{doc: d}
+	for line := range strings.Lines(text) {
+		s.lines = append(s.lines, []rune(line))
+	}
+	if d.root, err = s.expand(d.root); err != nil {
+		return nil, err
+	}
+	if err := s.shape(d.root, reflect.TypeOf(v), "the file"); err != nil {
 		return nil, err
 	}
 	if err := d.root.Decode(v); err != nil {
 		return nil, d.syntaxError(text, err)
 	}
 	return d, nil
+}
+
+// parse sets the root to the one document of text, or nil if that is empty.
+func (d *Doc) parse(text string) error {
+	d.root = nil
+	for dec := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var doc yaml.Node
+		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return d.syntaxError(text, err)
+		}
+		if len(doc.Content) == 0 || doc.Content[0].Tag == "!!null" {
+			continue
+		} else if d.root != nil {
+			return &Error{d.name, doc.Line, "a second document starts here; the file must hold one"}
+		}
+		d.root = doc.Content[0]
+	}
+}
+
+func withBlankLinesEmpty(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if strings.TrimSpace(line) == "" {
+			lines[i] = ""
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// unescapeJSON respells the two escapes of a JSON file that the YAML library
+// refuses: a slash, and a character written as a surrogate pair.
+func unescapeJSON(text string) string {
+	if !strings.Contains(text, `\`) || !json.Valid([]byte(text)) {
+		return text
+	}
+	return regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`).ReplaceAllStringFunc(text, func(escape string) string {
+		var plain string
+		if (escape == `\/` || len(escape) > 2) && json.Unmarshal([]byte(`"`+escape+`"`), &plain) == nil {
+			return plain
+		}
+		return escape
+	})
 }
 
 // syntaxError rewrites one of the library's errors, which begin "yaml: line N: ".
@@ -128,7 +180,7 @@ func (d *Doc) syntaxError(text string, err error) error {
 		case strings.HasPrefix(line, "<<<<<<< "):
 			return &Error{d.name, i + 1, "the file has an unresolved merge conflict"}
 		case i+1 >= e.Line && i <= e.Line && indent != line && strings.Trim(indent, " ") != "":
-			return &Error{d.name, i + 1, "this line is indented with a tab or a no-break space; YAML needs plain spaces"}
+			return &Error{d.name, i + 1, badIndent}
 		}
 	}
 	if strings.Contains(e.Msg, "alphabetic or numeric") || strings.Contains(e.Msg, "unknown anchor") || strings.Contains(e.Msg, "mapping values are not allowed") {
