@@ -65,11 +65,13 @@ func Tasks(events []event.Event) []*Task {
 			}
 			find(body.Task).amend(Recorded[event.ContractVersion]{e, body})
 		case event.Lease:
-			t := find(body.Task)
-			t.Lease = &Recorded[event.Lease]{e, body}
-			t.start(body.Base)
+			if t := find(body.Task); t.Closure == nil {
+				t.Lease = &Recorded[event.Lease]{e, body}
+				t.start(body.Base)
+			}
 		case event.Claim:
-			find(body.Task).Claim = &Recorded[event.Claim]{e, body}
+			t := find(body.Task)
+			t.Claim, t.Started = &Recorded[event.Claim]{e, body}, true
 		case event.Verdict:
 			find(body.Task).judge(Recorded[event.Verdict]{e, body})
 		case event.Closure:
