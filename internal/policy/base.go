@@ -25,7 +25,7 @@ func (p *Policy) Base(ctx context.Context, w *workspace.Workspace, tip git.Commi
 	if err != nil {
 		return git.Commit{}, err
 	}
-	ahead, err := w.Repo.Between(ctx, floor, tip.ID, maxAhead)
+	ahead, err := commitsAhead(ctx, w.Repo, floor, tip.ID)
 	if err != nil {
 		return git.Commit{}, err
 	}
@@ -44,6 +44,14 @@ func (p *Policy) Base(ctx context.Context, w *workspace.Workspace, tip git.Commi
 		return tip, nil
 	}
 	return w.Repo.Commit(ctx, floor)
+}
+
+func commitsAhead(ctx context.Context, repo *git.Repo, floor, tip string) ([]git.Commit, error) {
+	ahead, err := repo.Between(ctx, floor, tip, maxAhead)
+	if err == nil && len(ahead) == 0 && floor != tip {
+		return repo.Between(ctx, "", tip, maxAhead) // Nothing descends from floor once the root is rewritten.
+	}
+	return ahead, err
 }
 
 func (p *Policy) floor(ctx context.Context, repo *git.Repo, tip string) (string, error) {

@@ -34,11 +34,27 @@ type Policy struct {
 type version struct {
 	event.Policy
 	config *Config
+	// overruling is the answer that first set aside the trunk's config named by
+	// Trunk. It is nil if the root did.
+	overruling *approval
+}
+
+type approval struct {
+	actor  event.Actor
+	answer event.Answer
+	config *Config
+}
+
+// overrules reports whether v stands in place of the trunk's config, which
+// takes the word of the people listed there.
+func (v *version) overrules(digest event.Digest, trunk *Config) bool {
+	a := v.overruling
+	return v.Trunk == digest && (a == nil || trunk.allows(a.actor, a.answer, a.config))
 }
 
 // Load returns the policy in force: the head of the chain, or the remote
 // trunk's config where the head allows that. While the chain is forked, the
-// oldest head is used and Forked reports it.
+// head of the oldest branch is used and Forked reports it.
 func Load(ctx context.Context, w *workspace.Workspace) (*Policy, error) {
 	roots, err := w.Ledger.Find(ledger.Query{Types: []string{event.TypePolicy}})
 	if err != nil {
@@ -86,12 +102,30 @@ func (p *Policy) link(e event.Event) error {
 	if parseErr != nil {
 		return fmt.Errorf("the approved policy %s cannot be read by this release; upgrade Surety: %w", event.Short(v.Version()), parseErr)
 	}
-	p.heads = slices.DeleteFunc(p.heads, func(h *version) bool { return slices.Contains(parents, h) })
-	if p.find(v.Version()) == nil {
-		p.versions = append(p.versions, &version{v, config})
-		p.heads = append(p.heads, p.versions[len(p.versions)-1])
+	next := &version{Policy: v, config: config}
+	if !isRoot {
+		next.overruling = &approval{e.Actor, answer, config}
+		if parents[0].Trunk == v.Trunk {
+			next.overruling = parents[0].overruling
+		}
 	}
+	p.add(next, parents)
 	return nil
+}
+
+// add puts v in the place of its parents among the heads, so that a branch
+// which began later, such as a second root, never comes first.
+func (p *Policy) add(v *version, parents []*version) {
+	isParent := func(h *version) bool { return slices.Contains(parents, h) }
+	if p.find(v.Version()) == nil {
+		p.versions = append(p.versions, v)
+		if i := slices.IndexFunc(p.heads, isParent); i >= 0 {
+			p.heads[i] = v
+		} else {
+			p.heads = append(p.heads, v)
+		}
+	}
+	p.heads = slices.DeleteFunc(p.heads, isParent)
 }
 
 func (p *Policy) find(id event.Digest) *version {
@@ -113,7 +147,7 @@ func (p *Policy) followTrunk(ctx context.Context, w *workspace.Workspace, head *
 	}
 	p.trunk = event.Sum([]byte(text))
 	// A trunk that opts out, or cannot be read, has to be approved like any edit.
-	if config, _ := Parse([]byte(text)); config != nil && config.PolicySource == SourceTrunk && p.trunk != head.Trunk && !config.Equal(p.Config) {
+	if config, _ := Parse([]byte(text)); config != nil && config.PolicySource == SourceTrunk && !head.overrules(p.trunk, config) && !config.Equal(p.Config) {
 		p.Config, p.Text, p.Version = config, text, event.Policy{Text: text, Prev: head.Version()}.Version()
 	}
 	return nil

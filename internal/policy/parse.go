@@ -74,9 +74,7 @@ func (v *validator) config(c *Config) {
 	if c.StopBudget = cmp.Or(c.StopBudget, DefaultStopBudget); c.StopBudget > maxStopBudget {
 		v.errorf(place{"stop_budget"}, "`stop_budget` is at most %s, since harnesses end a slower hook; give slow checks `stage: claim`", maxStopBudget)
 	}
-	if len(c.Checks) == 0 {
-		c.Checks = nil
-	}
+	c.Setup, c.People, c.Checks = listOrNil(c.Setup), listOrNil(c.People), mapOrNil(c.Checks)
 	for _, name := range slices.Sorted(maps.Keys(c.Checks)) {
 		c.Checks[name] = cmp.Or(c.Checks[name], &Check{})
 		c.Checks[name].Name = name
@@ -103,6 +101,7 @@ func (v *validator) check(p place, c *Check) {
 	v.globs(at(p, "inputs"), &c.Inputs)
 	v.globs(at(p, "ignore"), &c.Ignore)
 	v.report(at(p, "report"), c)
+	c.Setup, c.Env, c.Writable, c.Readable = listOrNil(c.Setup), mapOrNil(c.Env), listOrNil(c.Writable), listOrNil(c.Readable)
 	c.Timeout, c.Network = cmp.Or(c.Timeout, defaultTimeout), cmp.Or(c.Network, new(true))
 	v.errs = append(v.errs,
 		yamlfile.OneOf(v.doc, at(p, "stage"), &c.Stage, event.AtStop, event.AtClaim, event.AtCI),
@@ -145,6 +144,7 @@ func (v *validator) steps(p place, steps []Step, dir string) {
 	for i := range steps {
 		s, p := &steps[i], at(p, strconv.Itoa(i))
 		s.Dir, s.Timeout = cmp.Or(s.Dir, dir), cmp.Or(s.Timeout, defaultTimeout)
+		s.Env, s.Writable, s.Readable = mapOrNil(s.Env), listOrNil(s.Writable), listOrNil(s.Readable)
 		// Setup is no evidence, so it may shrug off a failure.
 		lenient := validator{doc: v.doc}
 		lenient.command(p, s.Run, &s.Dir, s.Env)
@@ -176,6 +176,21 @@ func (v *validator) command(p place, run string, dir *string, env map[string]str
 	}
 }
 
+// listOrNil and mapOrNil make an empty value equal to one that was left out.
+func listOrNil[T any](list []T) []T {
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
+
+func mapOrNil[T any](m map[string]T) map[string]T {
+	if len(m) == 0 {
+		return nil
+	}
+	return m
+}
+
 func (v *validator) globs(p place, g *Globs) {
 	if err := g.Clean(); err != nil {
 		v.errorf(p, "`%s`: %v", p[len(p)-1], err)
@@ -184,9 +199,7 @@ func (v *validator) globs(p place, g *Globs) {
 
 // Clean rewrites each pattern in its plain form, or says why it can match nothing.
 func (g *Globs) Clean() error {
-	if len(*g) == 0 {
-		*g = nil
-	}
+	*g = listOrNil(*g)
 	for i, written := range *g {
 		pattern := strings.TrimSpace(written)
 		if !strings.Contains(pattern, "/") {

@@ -80,8 +80,12 @@ func (p *Policy) Accepts(actor event.Actor, a event.Answer) error {
 	if p.Propose([]byte(v.Text)).Digest() != a.Digest() {
 		return errors.New("the policy has moved on since this was asked; `surety approve policy` answers for the config as it now stands")
 	}
+	replaced := []*Config{p.Config} // The trunk's, where that is in force.
 	for _, head := range p.heads {
-		if err := head.config.mayReplace(actor, a, next); err != nil && a.Approved {
+		replaced = append(replaced, head.config)
+	}
+	for _, c := range replaced {
+		if err := c.mayReplace(actor, a, next); err != nil && a.Approved {
 			return err
 		}
 	}

@@ -132,18 +132,6 @@ func Need(t testing.TB, program string) {
 	}
 }
 
-// SSHKey makes a key with no passphrase, of a kind that ssh-keygen -t takes.
-// It returns the private key's file and the public key's line.
-func SSHKey(t testing.TB, kind string) (file, public string) {
-	t.Helper()
-	Need(t, "ssh-keygen")
-	r := &Repo{tempDir(t), t}
-	r.run("ssh-keygen", "-q", "-t", kind, "-N", "", "-C", "test", "-f", "key")
-	line, err := os.ReadFile(r.Path("key.pub"))
-	must(t, err)
-	return r.Path("key"), strings.TrimSpace(string(line))
-}
-
 // tempDir has its links resolved, as git reports paths.
 func tempDir(t testing.TB) string {
 	t.Helper()
