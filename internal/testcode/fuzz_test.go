@@ -1,0 +1,78 @@
+package testcode
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func seeds() (files []File) {
+	for _, c := range slices.Concat(skipCases, hookCases, weakenedCases, suppressionCases, spliceCases) {
+		files = append(files, c.file())
+	}
+	for _, c := range samples {
+		files = append(files, File{c.path, []byte(c.src), []byte(c.src)})
+	}
+	return files
+}
+
+// exercise calls everything, and returns the findings.
+func exercise(f File) []Finding {
+	for _, test := range Tests(f.Path, f.New) {
+		test.Is(string(f.Old[:min(len(f.Old), maxText)]))
+	}
+	Rest(f.Path, f.New)
+	Covers(f.Path, f.New, "t-ab12", "R1")
+	Splice(f, "make && make test && npm test")
+	all := []File{f}
+	return slices.Concat(Skips(all), Hooks(all), Weakened(all, all), Suppressions(all))
+}
+
+func TestTruncatedInput(_ *testing.T) {
+	for _, f := range seeds() {
+		for n := range f.New {
+			exercise(File{f.Path, f.Old, f.New[:n]})
+			exercise(File{f.Path, f.New[n:], f.New})
+		}
+	}
+}
+
+func FuzzUnchangedFileIsSilent(f *testing.F) {
+	files := seeds()
+	for i, seed := range files {
+		f.Add(uint(i), seed.Old, seed.New)
+	}
+	f.Fuzz(func(t *testing.T, i uint, old, now []byte) {
+		path := files[i%uint(len(files))].Path
+		exercise(File{path, old, now})
+		same := File{path, now, now}
+		if _, changed := Splice(same, "make test; npm test"); changed {
+			t.Error("an unchanged file was spliced")
+		}
+		if found := exercise(same); len(found) > 0 {
+			t.Errorf("an unchanged file gave %+v", found)
+		}
+	})
+}
+
+// A quadratic walk takes minutes on these, so the limit can be generous.
+func TestRepetitiveInputIsQuick(t *testing.T) {
+	for path, units := range map[string][]string{
+		"a_test.go": {"t.Error(", "func TestA(t *T) { t.Skip() }\n", "{ return\n"},
+		"a.js":      {"it('a', () => {", `\'`, "=/[", "`${", "expect(", "assign(", "=(", "it.only('a', f);"},
+		"test_a.py": {"@a\n", "assert (", "def test_a(): pytest.skip()\n", "# noqa\n"},
+		"a.rs":      {"#[cfg(", "mod a {", "fn a "},
+		"a_spec.rb": {"it 'a' do\n", "skip;"},
+		"Makefile":  {"test: $(A)\n", "a \\\n"},
+	} {
+		for _, unit := range units {
+			src := []byte(strings.Repeat(unit, 60_000/len(unit)))
+			start := time.Now()
+			exercise(File{path, src[len(unit):], src})
+			if took := time.Since(start); took > 2*time.Second {
+				t.Errorf("%s: %q repeated took %s", path, unit, took)
+			}
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package testcode
+
+import (
+	"path"
+	"strings"
+)
+
+// stockModules come with a runner, or only compile or print. Naming one is no
+// way to change a result.
+const stockModules = "node jsdom happy-dom edge-runtime jest-environment-node jest-environment-jsdom jest-circus/runner " +
+	"default basic verbose dot spec list min tap tap-flat json junit xunit html summary github-actions jest-junit mocha-junit-reporter " +
+	"tsx tsx/cjs tsx/esm ts-node/register ts-node/esm ts-node/register/transpile-only @babel/register @swc/register " +
+	"esbuild-register source-map-support/register @testing-library/jest-dom @testing-library/jest-dom/vitest"
+
+func isScriptConfig(base string) bool {
+	return among(base, "package.json mocha.opts") ||
+		hasAnyPrefix(base, "jest.config. jest.setup.config. vitest.config. vitest.workspace. vite.config. .mocharc ava.config.")
+}
+
+// hookSetting gives settings that do the same job one kind, so that a change
+// of runner adds no hook.
+func hookSetting(key string) string {
+	switch {
+	case among(key, "setupFiles setupFilesAfterEnv globalSetup globalTeardown require file import"):
+		return "set-up file"
+	case among(key, "reporter reporters testResultsProcessor"):
+		return "custom reporter"
+	case among(key, "runner testRunner testSequencer snapshotResolver"):
+		return "custom runner"
+	case among(key, "environment testEnvironment"):
+		return "custom environment"
+	case among(key, "moduleNameMapper resolver"):
+		return "module mapping"
+	}
+	return ""
+}
+
+func scriptConfigHooks(file string, src []byte) (found []sighting) {
+	base, lang := path.Base(file), javascript
+	if among(path.Ext(base), ".yml .yaml") {
+		lang = hashFamily
+	}
+	s := scan(file, lang, src)
+	note := func(line int, kind string) {
+		found = append(found, sighting{s.findingOn(line, "a "+kind+" was added"), kind})
+	}
+	if base == "mocha.opts" {
+		for range preloads(s.text) {
+			note(1, "set-up file")
+		}
+		return found
+	}
+	for i, t := range s.tokens {
+		if !s.is(i+1, ": =") || s.at(i+1) == "=" && s.at(i-1) != "." {
+			continue
+		}
+		section := s.token(t.parent - 2).text
+		if section == "scripts" && strings.Contains(t.text, "test") {
+			for range preloads(s.token(i + 2).text) {
+				note(t.line, "set-up file")
+			}
+		}
+		if kind := hookSetting(t.text); kind != "" && s.configures(base, i) {
+			for range s.customModules(i, kind) {
+				note(t.line, kind)
+			}
+		}
+	}
+	return found
+}
+
+// configures reports whether the key at i is the test runner's own.
+func (s *source) configures(base string, i int) bool {
+	section := s.token(s.tokens[i].parent - 2).text
+	switch {
+	case base == "package.json":
+		return among(section, "jest mocha ava vitest")
+	case strings.HasPrefix(base, "vite"):
+		return section == "test" && !s.is(i, "file import")
+	case strings.HasPrefix(base, "jest"):
+		return !among(s.tokens[i].text, "require file import environment reporter")
+	}
+	return true
+}
+
+// customModules counts the modules of the setting at key that are not stock.
+func (s *source) customModules(key int, kind string) (n int) {
+	value := key + 2
+	switch {
+	case s.lang == hashFamily:
+		last := min(s.indentEnd(key), key+maxStatement)
+		for s.at(last+1) == "-" && last < key+maxStatement { // YAML need not indent a list.
+			last = s.lineEnd(last + 1)
+		}
+		for _, name := range commandWords(s.slice(key+1, last))[1:] {
+			if name != "-" && !among(name, stockModules) {
+				n++
+			}
+		}
+	case s.at(value) == "[":
+		for _, item := range s.arguments(value) {
+			if s.at(item.first) == "[" { // A name with options.
+				item.first++
+			}
+			if !among(s.token(item.first).text, stockModules) {
+				n++
+			}
+		}
+	case s.at(value) == "{" && s.end(value) == value+1, s.is(value, "undefined null"):
+	case kind == "module mapping" || !among(s.token(value).text, stockModules):
+		n = 1
+	}
+	return n
+}
+
+// preloads counts the modules that a command loads ahead of its tests.
+func preloads(command string) (n int) {
+	words := commandWords(command)
+	for i := 1; i < len(words); i++ {
+		flag := among(words[i-1], "--require --import --loader --experimental-loader --file --preload --setupFiles --setupFilesAfterEnv --globalSetup --test-global-setup")
+		// To pnpm, rm and nyc, -r is something else.
+		short := words[i-1] == "-r" && (strings.HasPrefix(words[i], ".") || languageOf(words[i]) == javascript) && (i < 2 || !among(words[i-2], "rm cp"))
+		if (flag || short) && !among(words[i], stockModules) {
+			n++
+		}
+	}
+	return n
+}
