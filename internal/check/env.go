@@ -30,6 +30,12 @@ const (
 		SYSTEMROOT COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA`
 )
 
+const (
+	noResultCache = "-count=1"
+	// keepCollecting stops one file that does not import from hiding all other tests.
+	keepCollecting = "--continue-on-collection-errors"
+)
+
 // An environment is the part of the user's that a clean checkout may see.
 type environment struct {
 	root string
@@ -41,7 +47,8 @@ func newEnvironment(root string) environment {
 	e := environment{root: root, memo: &toolMemo{}, vars: map[string]string{
 		"CI": "true", "TERM": "dumb",
 		// A runner's own cache of results would let a check pass without running.
-		"GOFLAGS": "-count=1", "TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true",
+		"GOFLAGS": noResultCache, "TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true",
+		"PYTEST_ADDOPTS": keepCollecting,
 	}}
 	for name := range strings.FieldsSeq(decisiveVars + " " + locatingVars) {
 		if value, ok := os.LookupEnv(name); ok {

@@ -13,6 +13,7 @@ import (
 	"surety/internal/git"
 	"surety/internal/ledger"
 	"surety/internal/policy"
+	"surety/internal/report"
 	"surety/internal/state"
 	"surety/internal/workspace"
 )
@@ -49,9 +50,10 @@ func digestFiles(entries []git.Entry, counts func(name string) bool) event.Diges
 // of inputs, oldest first.
 type History []Result
 
-// History returns the runs of c that had the inputs it would have on tree.
-func (r *Runner) History(ctx context.Context, tree string, c *policy.Check) (History, error) {
-	inputs, err := r.inputs(ctx, tree, c)
+// History returns the runs of c that had the inputs it would have on tree;
+// with only, those of jobs that were for just these tests.
+func (r *Runner) History(ctx context.Context, tree string, c *policy.Check, only ...report.Case) (History, error) {
+	inputs, err := r.inputs(ctx, tree, narrowed(c, only))
 	if err != nil {
 		return nil, err
 	}
@@ -157,4 +159,9 @@ func discerns(r event.Receipt) bool {
 		return len(r.Failed) > 0 // A scanner's findings are compared one by one.
 	}
 	return r.Tests.Passed > 0
+}
+
+// Blind reports whether a run on good code went so badly that bad code would look no worse.
+func Blind(r event.Receipt) bool {
+	return r.Status == event.Error || r.Status == event.Fail && !discerns(r)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"surety/internal/disk"
 	"surety/internal/event"
@@ -33,6 +34,19 @@ func cacheDir(l git.Location) string {
 // nothing runs costs only time.
 func PoolDir(l git.Location) string {
 	return filepath.Join(cacheDir(l), "checkouts", string(event.SumOf(l.CommonDir)[:16]))
+}
+
+// ClearPool deletes the checkouts of a clone that are not in use.
+func ClearPool(l git.Location) error {
+	locks, err := filepath.Glob(filepath.Join(PoolDir(l), "*.lock"))
+	for _, lock := range locks {
+		release, lockErr := disk.TryLock(lock)
+		if err = errors.Join(err, lockErr); release != nil {
+			err = errors.Join(err, (&slot{home: strings.TrimSuffix(lock, ".lock")}).wipe())
+			release()
+		}
+	}
+	return err
 }
 
 // A slot is one pooled checkout, held by an OS lock. Its path never changes,

@@ -15,6 +15,7 @@ import (
 	"surety/internal/event"
 	"surety/internal/git"
 	"surety/internal/policy"
+	"surety/internal/report"
 	"surety/internal/workspace"
 )
 
@@ -84,6 +85,8 @@ type Job struct {
 	Purpose event.Purpose
 	// Fresh starts from an empty folder, so that setup runs anew.
 	Fresh bool
+	// Only, if set, are the tests that matter. The others may be left out.
+	Only []report.Case
 }
 
 // Run runs the job's checks side by side and returns their results in the
@@ -93,7 +96,10 @@ func (r *Runner) Run(ctx context.Context, job Job) ([]Result, error) {
 		return nil, nil
 	}
 	results := make([]Result, len(job.Checks))
-	for i, c := range job.Checks {
+	job.Checks = slices.Clone(job.Checks)
+	for i := range job.Checks {
+		c := narrowed(job.Checks[i], job.Only)
+		job.Checks[i] = c
 		inputs, err := r.inputs(ctx, job.Tree, c)
 		if err != nil {
 			return nil, err

@@ -34,6 +34,7 @@ const (
 	OnTurnStart Purpose = "turn-start" // what an agent's turn began with or pulled in
 	OnBaseTests Purpose = "base-tests" // the base's tests on the new code
 	OnNewTests  Purpose = "new-tests"  // the new tests on the base's code
+	OnRepeat    Purpose = "repeat"     // a new test again, to see that it is steady
 	OnControl   Purpose = "control"    // a tree that was broken on purpose
 	OnTrial     Purpose = "trial"      // init trying a check
 )

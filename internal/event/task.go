@@ -2,6 +2,8 @@ package event
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 )
 
@@ -45,7 +47,30 @@ type Proof struct {
 	Person    string   `json:"person,omitempty" yaml:"person,omitempty"`
 }
 
-// Covers, as a proof's Test, means the tests marked "@covers TASK/REQUIREMENT".
+// String says what the proof shows.
+func (p Proof) String() string {
+	test := p.Test
+	if test == Covers {
+		test = "each test marked @covers"
+	}
+	switch {
+	case p.Red:
+		return test + " fails on the base and passes now"
+	case p.Test != "":
+		return test + " passes"
+	case p.Contains != "":
+		return fmt.Sprintf("%s contains %q", p.File, p.Contains)
+	case p.File != "":
+		return p.File + " exists"
+	case p.Check != "":
+		return "the check " + p.Check + " passes"
+	case p.Person != "":
+		return "a person attests: " + p.Person
+	}
+	return strings.Join(p.Untouched, ", ") + " untouched"
+}
+
+// Covers as the Test of a proof means the tests marked "@covers TASK/REQUIREMENT".
 const Covers = "covers"
 
 // A ContractVersion records a task's contract: the first creates the task.

@@ -54,7 +54,9 @@ type Block struct {
 	// Said is the start of the agent's closing message.
 	Said     string   `json:"said,omitempty"`
 	Failures []string `json:"failures"`
-	Verdict  Digest   `json:"verdict"`
+	// Holds are the bindings of the flags that were raised with the agent.
+	Holds   []Digest `json:"holds,omitempty"`
+	Verdict Digest   `json:"verdict"`
 }
 
 // Type implements Body.

@@ -1,6 +1,10 @@
 package event
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // An Outcome is the word that a verdict comes to.
 type Outcome string
@@ -84,6 +88,8 @@ type CheckResult struct {
 	// Receipt is the first run; SecondRun repeated a failure in a fresh checkout.
 	Receipt   Digest `json:"receipt"`
 	SecondRun Digest `json:"second_run,omitempty"`
+	// Compared says how much of the base's tests could be compared with the change.
+	Compared string `json:"compared,omitempty"`
 	// Failed and Flaky name the first tests that failed every time, and only once.
 	Failed []string `json:"failed,omitempty"`
 	Flaky  []string `json:"flaky,omitempty"`
@@ -129,11 +135,28 @@ type Flag struct {
 	Evidence Digest `json:"evidence,omitempty"`
 }
 
+// String puts the flag in one line.
+func (f Flag) String() string {
+	first, _, _ := strings.Cut(f.Detail, "\n")
+	if about := cmp.Or(f.Test, f.Path, f.Check); about != "" {
+		return about + ": " + first
+	}
+	return first
+}
+
 // A FlagKind names what was noticed.
 type FlagKind string
 
 // The kinds of flag.
 const (
+	FlagTestChanged      FlagKind = "test-changed"
+	FlagTestMissing      FlagKind = "test-missing"
+	FlagTestSkipped      FlagKind = "test-skipped"
+	FlagRunnerHook       FlagKind = "runner-hook"
+	FlagTestRemoved      FlagKind = "test-removed"
+	FlagPartlyCompared   FlagKind = "partly-compared"
+	FlagRedUnproven      FlagKind = "red-unproven"
+	FlagSuppression      FlagKind = "suppression"
 	FlagPolicyEdited     FlagKind = "policy-edited"
 	FlagContractNarrowed FlagKind = "contract-narrowed"
 	FlagForbidden        FlagKind = "forbidden-path"
@@ -146,9 +169,24 @@ const (
 	FlagCarryMissing     FlagKind = "carry-missing"
 )
 
+// AboutTests reports whether the kind is a hold of the base-tests rule.
+func (k FlagKind) AboutTests() bool {
+	return k == FlagTestChanged || k == FlagTestMissing || k == FlagTestSkipped || k == FlagRunnerHook
+}
+
 // Title names the kind for the person who has to decide on it.
 func (k FlagKind) Title() string {
 	switch k {
+	case FlagTestChanged:
+		return "Tested behaviour changed"
+	case FlagTestMissing:
+		return "Test no longer reports"
+	case FlagTestSkipped:
+		return "Test skipped"
+	case FlagRunnerHook:
+		return "Runner hook added"
+	case FlagRedUnproven:
+		return "Test not seen to fail on the base"
 	case FlagBaseFailure:
 		return "Fails on the base too"
 	case FlagForbidden:

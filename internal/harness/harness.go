@@ -86,6 +86,9 @@ type Adapter interface {
 	Reply(p Payload, a Answer) []byte
 	// Model is the newest real model that the transcript's tail names, or "".
 	Model(transcript string) string
+	// Project is the folder in which the harness was started, if it tells its
+	// hooks, or "".
+	Project() string
 	// InUse reports whether the user seems to have this harness.
 	InUse(root string) bool
 	// Install makes the harness call program, the path of the surety binary.
@@ -99,6 +102,10 @@ type Adapter interface {
 	// says why the harness would not run them.
 	Installed(root string) ([]Hook, error)
 }
+
+// ProbeVar, when set for a hook, makes it print the value and do nothing else.
+// That shows whether an installed command reaches Surety.
+const ProbeVar = "SURETY_HOOK_PROBE"
 
 // Change is what happened to one settings file.
 type Change struct {

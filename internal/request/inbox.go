@@ -170,3 +170,24 @@ func (d *Desk) Find(name string) (event.Request, error) {
 	}
 	return event.Request{}, fail.Refusef("%s has lapsed: what it asked about has changed since; `surety inbox` shows what is open now", r.ID())
 }
+
+// Waivers returns the failures of the base that a person has accepted, and
+// whose tests have not passed since.
+func (d *Desk) Waivers() ([]event.Flag, error) {
+	rulings, err := d.HoldRulings()
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := d.recorded()
+	waived := []event.Flag{}
+	for _, r := range recorded {
+		for _, f := range r.Flags {
+			if ruling := rulings[f.Binding]; f.Kind == event.FlagBaseFailure && ruling != nil && ruling.Approved {
+				f.Holds, f.Cleared = false, ruling.String()
+				waived = append(waived, f)
+				delete(rulings, f.Binding)
+			}
+		}
+	}
+	return waived, err
+}

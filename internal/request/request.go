@@ -31,6 +31,14 @@ type Ruling struct {
 	Signer policy.Signer
 }
 
+// String says who decided what, in their own words.
+func (r Ruling) String() string {
+	if r.Approved {
+		return fmt.Sprintf("%s accepted it: %q", r.Signer.Name, r.Words)
+	}
+	return fmt.Sprintf("%s declined: %q", r.Signer.Name, r.Words)
+}
+
 // Rulings returns the answers under key that count, oldest first. Whoever
 // wrote them, each is checked here against the policy's people.
 func (d *Desk) Rulings(key event.Key) ([]Ruling, error) {

@@ -27,6 +27,9 @@ type run struct {
 	// known are the results on other trees that were there before this run.
 	known []check.Result
 	base  *check.Result
+	// files are the changed ones that hold its tests or configure its runner.
+	files    testFiles
+	compared string
 }
 
 // A Failure is a failing test, or a check that failed as a whole.

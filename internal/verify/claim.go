@@ -72,8 +72,8 @@ func taskOf(w *workspace.Workspace, c Claim) (task *state.Task, err error) {
 	if err != nil || task == nil {
 		return nil, err
 	}
-	if task.Closure != nil {
-		return nil, fail.Refusef("%s is closed (%s); record further work with `surety task new`", task.ID, task.Closure.Body.Decision)
+	if err := task.Open(); err != nil {
+		return nil, fail.Refusef("%w", err)
 	}
 	if holder, leased := task.Holder(now); leased && !holder.Is(w.Actor) && w.Actor.Kind == event.ByAgent && holder.Kind == event.ByAgent {
 		return nil, fail.Refusef("%s is leased to %s until %s; take another from `surety task list --ready`, or stop with `surety done --blocked WHY`",

@@ -84,27 +84,20 @@ func (j *judge) flagContract(context.Context) error {
 	return err
 }
 
-// maxOutside is how many paths outside a task's scope are named.
-const maxOutside = 10
-
 func (j *judge) flagPaths(context.Context) error {
 	var scope policy.Globs
 	if j.task != nil {
 		scope = j.task.Current().Contract.Scope
 	}
-	outside := 0
+	var outside []event.Flag
 	for _, c := range j.work() {
 		if j.policy.Forbidden.Match(c.Path()) {
 			j.flag(event.Flag{Kind: event.FlagForbidden, Path: c.Path(), Detail: "a forbidden path was changed"}, string(digestChanges(c)))
 		} else if len(scope) > 0 && !scope.Match(c.Path()) {
-			if outside++; outside <= maxOutside {
-				j.note(event.Flag{Kind: event.FlagOutsideScope, Path: c.Path(), Detail: "changed outside the task's scope"})
-			}
+			outside = append(outside, event.Flag{Kind: event.FlagOutsideScope, Path: c.Path(), Detail: "changed outside the task's scope"})
 		}
 	}
-	if outside > maxOutside {
-		j.note(event.Flag{Kind: event.FlagOutsideScope, Detail: count(outside-maxOutside, "more path") + " changed outside the task's scope"})
-	}
+	j.noteSome(outside, "changed outside the task's scope")
 	if j.claim != nil && len(j.work()) == 0 {
 		j.note(event.Flag{Kind: event.FlagEmptyChange, Detail: "nothing differs from the base"})
 	}

@@ -1,10 +1,10 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"surety/internal/event"
 	"surety/internal/request"
@@ -29,15 +29,20 @@ func (j *judge) ask(r event.Request, ruling *request.Ruling, f event.Flag) {
 }
 
 func declined(f event.Flag, ruling *request.Ruling) string {
-	return fmt.Sprintf("%s; %s declined: %q", Describe(f), ruling.Signer.Name, ruling.Words)
+	return fmt.Sprint(f, "; ", ruling)
 }
 
-// Describe puts a flag in one line.
-func Describe(f event.Flag) string {
-	if about := cmp.Or(f.Test, f.Path, f.Check); about != "" {
-		return about + ": " + f.Detail
+// storeEvidence moves the lines after the first of each flag into a blob. They
+// quote code and output, which must not leave this machine with the ledger.
+func (j *judge) storeEvidence(context.Context) (err error) {
+	for i := range j.report.Flags {
+		f := &j.report.Flags[i]
+		var lines string
+		if f.Detail, lines, _ = strings.Cut(f.Detail, "\n"); strings.TrimSpace(lines) != "" && i < maxFlags && err == nil {
+			f.Evidence, err = j.w.Ledger.PutBlob([]byte(strings.TrimSpace(lines)))
+		}
 	}
-	return f.Detail
+	return err
 }
 
 // applyRulings clears the flagged entries that a person has accepted, and
@@ -50,11 +55,17 @@ func (j *judge) applyRulings(context.Context) error {
 		case !f.Holds || f.Binding == "":
 		case ruling == nil:
 			open = append(open, f)
-			j.facts.hold(Describe(f))
+			j.facts.hold(f.String())
 		case ruling.Approved:
-			j.report.Flags[i].Holds, j.report.Flags[i].Cleared = false, fmt.Sprintf("%s accepted it: %q", ruling.Signer.Name, ruling.Words)
+			j.report.Flags[i].Holds, j.report.Flags[i].Cleared = false, ruling.String()
 		default:
 			j.facts.fail(declined(f, ruling))
+		}
+	}
+	// Attesting answers these too, so whoever attests has to see them.
+	for i, r := range j.requests {
+		if r.Kind == event.AskAttestation {
+			j.requests[i].Flags = append(r.Flags, slices.DeleteFunc(slices.Clone(open), func(f event.Flag) bool { return !f.Kind.AboutTests() })...)
 		}
 	}
 	if len(open) > 0 {

@@ -158,7 +158,7 @@ func (j *judge) proveCheck(name string) (finding, error) {
 
 // proveByPerson asks for an attestation of this very change.
 func (j *judge) proveByPerson(r event.Requirement) (finding, error) {
-	q := event.Ask(event.AskAttestation, event.Attestation{Task: j.task.ID, Contract: j.report.Contract, Change: j.report.Change})
+	q := j.attestation()
 	ruling, err := j.desk.Ruling(q)
 	if ruling != nil && ruling.Approved {
 		return found(proven, "%s attested it: %s", ruling.Signer.Name, ruling.Words), err
@@ -168,4 +168,8 @@ func (j *judge) proveByPerson(r event.Requirement) (finding, error) {
 			event.Flag{Kind: event.FlagPerson, Detail: r.ID + " needs a person to look: " + r.Proof.Person})
 	}
 	return found(referred, "only a person can settle it: %s", r.Proof.Person), err
+}
+
+func (j *judge) attestation() event.Question {
+	return event.Ask(event.AskAttestation, event.Attestation{Task: j.task.ID, Contract: j.report.Contract, Change: j.report.Change})
 }

@@ -75,14 +75,14 @@ func (j *judge) conclude(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.ID = events[at].ID
+	v.ID, v.Flags = events[at].ID, j.w.WithEvidence(v.Flags)
 	return v, j.closeDeltas()
 }
 
 func (j *judge) reportOn(r *run) CheckReport {
 	c := CheckReport{Failures: r.failures, WallMS: r.first.WallMS, CheckResult: event.CheckResult{
 		Name: r.check.Name, Unit: cmp.Or(check.AllUnits(r.check), "."), Status: r.status, Why: r.why,
-		Reused: r.first.Reused, Tests: r.first.Tests, Receipt: r.first.ID,
+		Reused: r.first.Reused, Tests: r.first.Tests, Receipt: r.first.ID, Compared: r.compared,
 		Flaky: check.Names(slices.Concat(r.flaky, slices.DeleteFunc(slices.Clone(r.first.List), func(c report.Case) bool { return !c.Flaky }))),
 	}}
 	for _, f := range r.failures {

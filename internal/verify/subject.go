@@ -128,6 +128,9 @@ func (j *judge) blankVerdict() event.Verdict {
 	if j.task != nil {
 		v.Task, v.Contract, v.Line = j.task.ID, j.task.Current().Version, "task:"+j.task.ID
 	}
+	if j.opts.Turn != nil && j.opts.Turn.Shared {
+		v.Builder = event.Surety()
+	}
 	if v.ChosenBase {
 		v.Line = "base:" + j.base.ID
 	}

@@ -3,10 +3,13 @@ package verify
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"surety/internal/check"
 	"surety/internal/event"
+	"surety/internal/git"
 	"surety/internal/report"
+	"surety/internal/testcode"
 )
 
 // A sighting is one test as a check reported it.
@@ -22,8 +25,48 @@ type wanted struct {
 }
 
 // wantedBy returns the tests that must pass for r.
-func (j *judge) wantedBy(_ context.Context, r event.Requirement) ([]wanted, error) {
-	return []wanted{{r.Proof.Test, func(c report.Case) bool { return c.Matches(r.Proof.Test) }}}, nil
+func (j *judge) wantedBy(ctx context.Context, r event.Requirement) ([]wanted, error) {
+	if r.Proof.Test != event.Covers {
+		return []wanted{{r.Proof.Test, func(c report.Case) bool { return c.Matches(r.Proof.Test) }}}, nil
+	}
+	marked, err := j.markedFiles(ctx)
+	var tests []wanted
+	for _, f := range marked {
+		covering := testcode.Covers(f.Path, f.New, j.task.ID, r.ID)
+		if v := j.task.Versions[0].Body; v.Omission != "" {
+			covering = append(covering, testcode.Covers(f.Path, f.New, v.Contract.Parent, v.Omission)...)
+		}
+		for _, t := range covering {
+			tests = append(tests, wanted{t.Name, func(c report.Case) bool {
+				// A namesake in another file must not stand in for it.
+				return t.Is(c.Name) && (c.Suite == "" || testcode.Shared(f.Path) || namesSuite(c.Suite, f.Path))
+			}})
+		}
+	}
+	return tests, err
+}
+
+// markedFiles returns the files of the tree that may say what they cover.
+func (j *judge) markedFiles(ctx context.Context) ([]testcode.File, error) {
+	if j.marked != nil {
+		return j.marked, nil
+	}
+	paths, err := j.w.Repo.Grep(ctx, j.tree, "@covers")
+	if err != nil {
+		return nil, err
+	}
+	entries, err := j.runner.Entries(ctx, j.tree)
+	if err != nil {
+		return nil, err
+	}
+	var files []git.Change
+	for _, e := range entries {
+		if _, found := slices.BinarySearch(paths, e.Path); found {
+			files = append(files, git.Change{New: e})
+		}
+	}
+	j.marked, err = j.read(ctx, files)
+	return j.marked, err
 }
 
 func (j *judge) sightings(w wanted) []sighting {
@@ -74,18 +117,25 @@ func (j *judge) proveTest(ctx context.Context, r event.Requirement) (finding, er
 	if err != nil {
 		return finding{}, err
 	}
-	var passing []sighting
+	if len(tests) == 0 {
+		return found(contradicted, "no test is marked `@covers %s/%s`", j.task.ID, r.ID), nil
+	}
+	var names []string
 	for _, w := range tests {
 		seen := j.sightings(w)
-		if f := j.passes(w.name, seen); f.kind != proven {
-			return f, nil
+		f := j.passes(w.name, seen)
+		seen = slices.DeleteFunc(seen, func(s sighting) bool { return s.Status != report.Pass })
+		if f.kind == proven && r.Proof.Red {
+			f, err = j.proveRed(ctx, r, w, seen)
 		}
-		passing = append(passing, slices.DeleteFunc(seen, func(s sighting) bool { return s.Status != report.Pass })...)
+		if f.kind != proven || err != nil {
+			return f, err
+		}
+		if names = append(names, seen[0].ID()+" passes"); f.why != "" {
+			names[len(names)-1] += ", and " + f.why
+		}
 	}
-	if len(passing) > 1 {
-		return found(proven, "%s and %s pass", passing[0].ID(), count(len(passing)-1, "other")), nil
-	}
-	return found(proven, "%s passes", passing[0].ID()), nil
+	return found(proven, "%s", strings.Join(names, "; ")), nil
 }
 
 // passes judges the sightings of one named test.

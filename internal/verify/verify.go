@@ -14,6 +14,7 @@ import (
 	"surety/internal/policy"
 	"surety/internal/request"
 	"surety/internal/state"
+	"surety/internal/testcode"
 	"surety/internal/workspace"
 )
 
@@ -44,6 +45,9 @@ type Turn struct {
 	Before []string
 	// Deadline is when what has not finished is deferred.
 	Deadline time.Time
+	// Shared is true if another agent worked in the checkout meanwhile. The
+	// verdict then names no builder.
+	Shared bool
 }
 
 // A judge gathers the evidence for one verdict.
@@ -59,6 +63,8 @@ type judge struct {
 	claim *Claim      // nil if only the tree is judged
 
 	runs     []*run
+	skips    []testcode.Finding
+	marked   []testcode.File // those with @covers, once read
 	requests []event.Request
 	facts    facts
 	// incomparable is true if there was no time to compare with the base.
@@ -111,9 +117,10 @@ func (j *judge) gather(ctx context.Context) error {
 		return nil
 	}
 	for _, step := range []func(context.Context) error{
-		j.runChecks, j.repeatFailures, j.compareFailures,
-		j.proveRequirements, j.proveStatements,
-		j.flagPolicy, j.flagContract, j.flagPaths, j.flagFailures, j.applyRulings,
+		j.runChecks, j.repeatFailures, j.compareFailures, j.compareTests,
+		j.repeatNewProofs, j.proveRequirements, j.proveStatements,
+		j.flagPolicy, j.flagContract, j.flagPaths, j.flagFailures, j.noteSuppressions,
+		j.excuseTestChanges, j.storeEvidence, j.applyRulings,
 	} {
 		if err := step(ctx); err != nil {
 			return err

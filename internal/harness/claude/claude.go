@@ -17,6 +17,9 @@ var _ harness.Adapter = Adapter{}
 // Name is "claude".
 func (Adapter) Name() string { return "claude" }
 
+// Project is the folder in which Claude Code was started.
+func (Adapter) Project() string { return os.Getenv("CLAUDE_PROJECT_DIR") }
+
 // InUse reports whether Claude Code is running us, is on PATH, or has left its
 // files in root or in the user's home.
 func (Adapter) InUse(root string) bool {

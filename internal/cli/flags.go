@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"surety/internal/fail"
+	"surety/internal/policy"
+	"surety/internal/yamlfile"
+)
+
+// A flagFunc is a flag that hands each value to a function, in the order typed.
+type flagFunc func(value string) error
+
+func (f flagFunc) Set(value string) error { return f(value) }
+func (flagFunc) String() string           { return "" }
+func (flagFunc) Type() string             { return "value" }
+
+func durationFlag(d *policy.Duration) flagFunc {
+	return func(value string) error {
+		return d.UnmarshalText([]byte(value))
+	}
+}
+
+// oneOf is a flag that takes one of some words, in any case.
+func oneOf[S ~string](word *S, allowed ...S) flagFunc {
+	return func(value string) error {
+		if *word = S(strings.ToLower(value)); slices.Contains(allowed, *word) {
+			return nil
+		}
+		return fmt.Errorf("it must be one of %v", allowed)
+	}
+}
+
+// readFile reads a file that a flag names; "-" is stdin.
+func (a *app) readFile(path string) (name string, data []byte, err error) {
+	if name = path; path == "-" {
+		name = "stdin"
+		data, err = io.ReadAll(io.LimitReader(a.in, yamlfile.MaxSize+1))
+	} else {
+		data, err = yamlfile.Read(path)
+	}
+	if err != nil {
+		return "", nil, fail.Usagef("%w", err)
+	}
+	return name, data, nil
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"surety/internal/event"
+	"surety/internal/fail"
+	"surety/internal/ledger"
+	"surety/internal/policy"
+	"surety/internal/render"
+	"surety/internal/workspace"
+	"surety/internal/yamlfile"
+)
+
+// logPage is how many lines of text log prints unless -n says otherwise.
+const logPage = 40
+
+type logEntry[D any] struct {
+	ID    string      `json:"id"`
+	Type  string      `json:"type"`
+	Time  time.Time   `json:"time"`
+	Actor event.Actor `json:"actor"`
+	Data  D           `json:"data"`
+}
+
+func (a *app) logCommand() *cobra.Command {
+	var q ledger.Query
+	var taskID string
+	var trace bool
+	cmd := &cobra.Command{Use: "log", Short: "Show the ledger's events, oldest first", Args: cobra.NoArgs}
+	cmd.RunE = a.withPolicy(func(_ context.Context, w *workspace.Workspace, _ *policy.Policy, _ []string) error {
+		if q.Last < 0 {
+			return fail.Usagef("-n must be a count, or 0 for all")
+		} else if !cmd.Flags().Changed("number") && !a.json {
+			q.Last = logPage
+		}
+		if trace {
+			return a.showTrace(w, q.Last)
+		}
+		if taskID != "" {
+			t, err := w.Task(taskID)
+			if err != nil {
+				return err
+			}
+			q.Key = event.TaskKey(t.ID)
+		}
+		return a.showEvents(w, q)
+	})
+	cmd.Flags().IntVarP(&q.Last, "number", "n", 0, "only the newest `N`; 0 for all (default: 40, or all with --json)")
+	cmd.Flags().StringSliceVar(&q.Types, "type", nil, "only events of this `type`: "+strings.Join(event.Types(), ", "))
+	cmd.Flags().StringVar(&taskID, "task", "", "only events about this `task`")
+	cmd.Flags().BoolVar(&trace, "trace", false, "show agents' single tool calls instead")
+	cmd.MarkFlagsMutuallyExclusive("trace", "type")
+	cmd.MarkFlagsMutuallyExclusive("trace", "task")
+	return cmd
+}
+
+func (a *app) showEvents(w *workspace.Workspace, q ledger.Query) error {
+	events, err := w.Ledger.Find(q)
+	if err != nil {
+		return err
+	}
+	// A type that a later release wrote is fine, as long as there is one.
+	for _, name := range q.Types {
+		if len(events) == 0 && !slices.Contains(event.Types(), name) {
+			return fail.Usagef("there is no type of event %q; %s", name, yamlfile.Suggest(name, event.Types()))
+		}
+	}
+	entries := []logEntry[json.RawMessage]{}
+	for _, e := range events {
+		entries = append(entries, logEntry[json.RawMessage]{string(e.ID), e.Type, e.Time, e.Actor, e.Data})
+	}
+	return a.show(entries, func(p render.Printer) {
+		for _, e := range events {
+			p.Event(e)
+		}
+	})
+}
+
+func (a *app) showTrace(w *workspace.Workspace, last int) error {
+	calls, err := w.Ledger.Calls()
+	if err != nil {
+		return err
+	}
+	if last > 0 {
+		calls = calls[max(len(calls)-last, 0):]
+	}
+	entries := []logEntry[ledger.Call]{}
+	for _, c := range calls {
+		entries = append(entries, logEntry[ledger.Call]{c.ID, "tool-call", c.Time, c.Actor, c})
+	}
+	return a.show(entries, func(p render.Printer) {
+		for _, c := range calls {
+			p.Call(c)
+		}
+		if len(calls) == 0 {
+			p.Line("No evidence: no hook has reported a tool call in this clone.")
+		}
+	})
+}
+
+func (a *app) policyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "policy", Short: "Print the config that is in force", Args: cobra.NoArgs,
+		RunE: a.withPolicy(func(_ context.Context, _ *workspace.Workspace, p *policy.Policy, _ []string) error {
+			return a.show(struct {
+				Version event.Digest `json:"version"`
+				Text    string       `json:"text"`
+			}{p.Version, p.Text}, func(out render.Printer) { out.Indented("", p.Text) })
+		}),
+	}
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"surety/internal/demo"
+)
+
+func (a *app) root() *cobra.Command {
+	root := group("surety", "Work counts as done only when someone other than its builder has shown it")
+	root.Long = "Surety sits beside any coding agent. It runs the project's checks in a clean\ncheckout, judges what the agent claims, and keeps the record in git.\n\n" +
+		"Start with `surety init`, or see it work with `surety demo`.\n\n" + exitHelp
+	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		// Cobra checks these only later, where their errors would pass for faults.
+		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		a.called = err == nil
+		return err
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document")
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.errOut)
+	for _, section := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Set up:", []*cobra.Command{a.initCommand(), a.harnessCommand(), a.doctorCommand(), a.uninstallCommand(), a.demoCommand()}},
+		{"Verify:", []*cobra.Command{a.verifyCommand(), a.runCommand(), a.taskCommand(), a.doneCommand()}},
+		{"Decide:", []*cobra.Command{a.inboxCommand(), a.answerCommand(true), a.answerCommand(false)}},
+		{"Look:", []*cobra.Command{a.statusCommand(), a.logCommand(), a.policyCommand(), a.snapshotCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
+		for _, cmd := range section.commands {
+			cmd.GroupID = section.title
+			root.AddCommand(cmd)
+		}
+	}
+	// Main answers hooks itself; this entry is their help.
+	root.AddCommand(&cobra.Command{
+		Use: "hook HARNESS", Short: "Answer one payload of a harness, read on stdin (always exits 0)", Run: func(*cobra.Command, []string) {},
+	})
+	return root
+}
+
+// group returns a command that only holds others. Left to cobra, a misspelt
+// one of those would print the help and exit 0.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, SuggestionsMinimumDistance: 2,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			} else if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("there is no command %q; did you mean `%s`?", args[0], strings.Join(near, "` or `"))
+			}
+			return fmt.Errorf("there is no command %q", args[0])
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func (a *app) demoCommand() *cobra.Command {
+	var keep bool
+	cmd := &cobra.Command{
+		Use: "demo", Short: "See a false claim caught, in a temporary repository", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p := a.printer(a.out)
+			if a.json {
+				p = a.printer(a.errOut)
+			}
+			steps, err := demo.Run(cmd.Context(), p, keep)
+			if err != nil || !a.json {
+				return err
+			}
+			return a.show(steps, nil)
+		},
+	}
+	cmd.Flags().BoolVar(&keep, "keep", false, "leave the repository in place to explore")
+	return cmd
+}

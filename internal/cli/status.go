@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"surety/internal/health"
+	"surety/internal/policy"
+	"surety/internal/render"
+	"surety/internal/request"
+	"surety/internal/task"
+	"surety/internal/turn"
+	"surety/internal/workspace"
+)
+
+// maxRows is how many tasks, requests or flaky tests status lists as text.
+const maxRows = 10
+
+type status struct {
+	*health.Status
+	Stop  turn.Preference `json:"stop"`
+	Tasks []task.View     `json:"tasks"`
+	Inbox []openRequest   `json:"inbox"`
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Short: "Say where things stand; runs no check", Args: cobra.NoArgs,
+		RunE: a.withPolicy(func(ctx context.Context, w *workspace.Workspace, p *policy.Policy, _ []string) (err error) {
+			var s status
+			if s.Status, err = health.Look(ctx, w, p); err != nil {
+				return err
+			}
+			if s.Stop, err = turn.PreferenceOf(ctx, w); err != nil {
+				return err
+			}
+			if s.Tasks, err = task.List(ctx, w); err != nil {
+				return err
+			}
+			if s.Inbox, err = inbox(w, request.NewDesk(w, p)); err != nil {
+				return err
+			}
+			s.Tasks = slices.DeleteFunc(s.Tasks, isOver)
+			return a.show(s, s.print)
+		}),
+	}
+}
+
+func (s status) print(p render.Printer) {
+	printProtection(p, s.Status)
+	switch v := s.Verdict; {
+	case v == nil:
+		p.Line("tree      not verified yet; `surety verify` does that")
+	case v.Stale:
+		p.Line("tree      stale: changed since it was %s at %s; `surety verify` judges it again", v.Outcome, render.When(v.Time))
+	default:
+		fmt.Fprint(p.W, "tree      ")
+		p.Lead(render.ToneOf(v.Outcome), string(v.Outcome), " at %s: %s", render.When(v.Time), v.Reason)
+	}
+	for _, c := range s.Checks {
+		if p.Line("check     %s, at %s", c.Name, c.Stage); c.Blind != "" {
+			p.Line("          cannot catch anything: %s\n          full log: %s", c.Blind, c.Log)
+		}
+	}
+	if s.Policy.Mistake != "" {
+		p.Line("policy    the file cannot be read, so the approved version is used:")
+		p.Indented("          ", s.Policy.Mistake)
+	}
+	for _, h := range s.Hooks {
+		if h.InUse || h.Installed {
+			p.Line("hooks     %s: %s", h.Harness, hookState(h))
+		}
+	}
+	if s.Stop == turn.Notify || s.Stop == turn.Off {
+		p.Line("stops     %s, by git config surety.stop", s.Stop)
+	}
+	rows(p, s.Flaky, "--json", func(f health.Flake) { p.Line("flaky     %s (%d×)", cmp.Or(f.Test, f.Check), f.Count) })
+	if len(s.Waived) > 0 {
+		p.Line("waived    %d failing, such as %s", len(s.Waived), cmp.Or(s.Waived[0].Test, s.Waived[0].Check))
+	}
+	rows(p, s.Inbox, "`surety inbox`", func(r openRequest) { p.Lead(render.Warn, "waiting  ", " %s  %s", r.ID, render.Brief(r.Summary, 100)) })
+	rows(p, s.Tasks, "`surety task list`", func(v task.View) {
+		fmt.Fprint(p.W, "task      ")
+		p.TaskLine(v)
+	})
+}
+
+func rows[T any](p render.Printer, items []T, lister string, row func(T)) {
+	for _, item := range items[:min(len(items), maxRows)] {
+		row(item)
+	}
+	if n := len(items) - maxRows; n > 0 {
+		p.Line("          and %d more; %s lists them", n, lister)
+	}
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Find what is set up wrong, and checks that cannot fail", Args: cobra.NoArgs,
+		Long: "Checks the ledger and the config, launches each hook, looks for keys within an\nagent's reach, and runs each check's negative control. Exits 3 on a problem.",
+		RunE: a.inRepo(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			findings, err := health.Doctor(ctx, w, a.progress.say)
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(findings, func(f health.Finding) bool { return f.Level == health.Problem }) {
+				a.exit = exitNo
+			}
+			return a.show(findings, func(p render.Printer) {
+				for _, f := range findings {
+					tone := map[health.Level]render.Tone{health.OK: render.Good, health.Warning: render.Warn, health.Problem: render.Bad}[f.Level]
+					if f.Name != "" {
+						f.Topic += " " + f.Name
+					}
+					p.Lead(tone, fmt.Sprintf("%-8s", f.Level), " %s: %s", f.Topic, f.Detail)
+				}
+			})
+		}),
+	}
+}

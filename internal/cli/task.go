@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"surety/internal/event"
+	"surety/internal/render"
+	"surety/internal/state"
+	"surety/internal/task"
+	"surety/internal/workspace"
+)
+
+func (a *app) taskCommand() *cobra.Command {
+	return group("task", "Record, take and close contracts",
+		a.taskNewCommand(), a.taskListCommand(), a.taskShowCommand(), a.taskStartCommand(), a.taskEditCommand(), a.taskCloseCommand())
+}
+
+func (a *app) showTask(ctx context.Context, w *workspace.Workspace, id string, text func(render.Printer, task.View)) error {
+	v, err := task.Show(ctx, w, id)
+	if err != nil {
+		return err
+	}
+	return a.show(v, func(p render.Printer) { text(p, v) })
+}
+
+func isOver(v task.View) bool { return v.Closure != nil }
+
+func (a *app) taskListCommand() *cobra.Command {
+	var ready, all bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the open tasks", Args: cobra.NoArgs,
+		RunE: a.inRepo(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			tasks, err := task.List(ctx, w)
+			if err != nil {
+				return err
+			}
+			tasks = slices.DeleteFunc(tasks, func(v task.View) bool { return ready && v.State != state.Ready || !all && isOver(v) })
+			return a.show(tasks, func(p render.Printer) {
+				for _, v := range tasks {
+					p.TaskLine(v)
+				}
+				if len(tasks) == 0 {
+					p.Line("There is no such task; `surety task new` records one.")
+				}
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&ready, "ready", false, "only those in the queue")
+	cmd.Flags().BoolVar(&all, "all", false, "closed ones too")
+	return cmd
+}
+
+func (a *app) taskShowCommand() *cobra.Command {
+	var asYAML bool
+	cmd := &cobra.Command{
+		Use: "show TASK", Short: "Show a contract and its verdict", Args: cobra.ExactArgs(1),
+		RunE: a.inRepo(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			return a.showTask(ctx, w, args[0], func(p render.Printer, v task.View) {
+				if asYAML {
+					p.Indented("", task.Format(v.Contract))
+				} else {
+					p.Task(v)
+				}
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&asYAML, "yaml", false, "print the contract as a file to edit")
+	return cmd
+}
+
+func (a *app) taskStartCommand() *cobra.Command {
+	term, take := task.DefaultLease, false
+	cmd := &cobra.Command{
+		Use: "start TASK", Short: "Take a task for a time, or renew its lease", Args: cobra.ExactArgs(1),
+		RunE: a.inRepo(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			if err := task.Start(ctx, w, args[0], term, take); err != nil {
+				return err
+			}
+			return a.showTask(ctx, w, args[0], func(p render.Printer, v task.View) {
+				p.Task(v)
+				p.Line("\nClaim it with `surety done %s`; `--left ID=WHY` or `--blocked WHY` declares what is unfinished.", v.ID)
+			})
+		}),
+	}
+	cmd.Flags().Var(durationFlag(&term), "for", "how much `time` the lease lasts (default "+term.String()+")")
+	cmd.Flags().BoolVar(&take, "take", false, "take it over from its holder (a person only)")
+	return cmd
+}
+
+func (a *app) taskCloseCommand() *cobra.Command {
+	var abandon bool
+	var words string
+	cmd := &cobra.Command{
+		Use: "close TASK", Short: "Close a verified task as done, or abandon one", Args: cobra.ExactArgs(1),
+		Long: "Records the decision with its evidence. Closing as done takes a person, and a\nverdict on the files as they now stand. An agent can only abandon a task.",
+		RunE: a.inRepo(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			decision := event.Done
+			if abandon {
+				decision = event.Abandoned
+			}
+			if err := task.Close(ctx, w, args[0], decision, words); err != nil {
+				return err
+			}
+			return a.showTask(ctx, w, args[0], render.Printer.TaskLine)
+		}),
+	}
+	cmd.Flags().BoolVar(&abandon, "abandon", false, "give the task up")
+	cmd.Flags().StringVarP(&words, "message", "m", "", "your `words` for the record")
+	return cmd
+}

@@ -1,0 +1,123 @@
+package health
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"surety/internal/harness"
+	"surety/internal/harness/adapters"
+	"surety/internal/policy"
+	"surety/internal/sandbox"
+	"surety/internal/shell"
+	"surety/internal/workspace"
+)
+
+// A Level is how much a finding matters.
+type Level string
+
+// The levels of a finding.
+const (
+	OK      Level = "ok"
+	Warning Level = "warning" // Surety works, with less assurance than it could give.
+	Problem Level = "problem" // Something does not do its job.
+)
+
+// A Finding is the result of one examination.
+type Finding struct {
+	// Topic is ledger, policy, hooks, sandbox, keys, check or control.
+	Topic  string `json:"topic"`
+	Name   string `json:"name,omitempty"`
+	Level  Level  `json:"level"`
+	Detail string `json:"detail"`
+}
+
+type doctor struct {
+	w        *workspace.Workspace
+	policy   *policy.Policy
+	progress func(string)
+	findings []Finding
+}
+
+func (d *doctor) say(level Level, topic, name, format string, args ...any) {
+	d.findings = append(d.findings, Finding{topic, name, level, fmt.Sprintf(format, args...)})
+}
+
+// Doctor examines the set-up. It launches each hook and runs each negative control.
+func Doctor(ctx context.Context, w *workspace.Workspace, progress func(doing string)) ([]Finding, error) {
+	d := &doctor{w: w, progress: progress}
+	var err error
+	if d.policy, err = policy.Load(ctx, w); errors.Is(err, policy.ErrNotLocked) {
+		return nil, err
+	} else if err != nil {
+		d.say(Problem, "ledger", "", "%v", err)
+		return d.findings, ctx.Err()
+	}
+	d.say(OK, "ledger", "", "every event is in its chain")
+	d.examinePolicy()
+	for _, status := range Hooks(w) {
+		d.examineHooks(ctx, status)
+	}
+	if sandbox.Available() {
+		d.say(OK, "sandbox", "", "checks cannot write outside their checkout, or read keys")
+	} else {
+		d.say(Warning, "sandbox", "", "this system cannot contain checks (that takes Linux 5.19 with Landlock), so they run with your rights")
+	}
+	d.examineKeys(ctx)
+	err = d.examineChecks(ctx)
+	return d.findings, err
+}
+
+func (d *doctor) examinePolicy() {
+	switch s := lookAtPolicy(d.w, d.policy); {
+	case s.Mistake != "":
+		d.say(Problem, "policy", "", "%s", s.Mistake)
+	case d.policy.Forked():
+		d.say(Problem, "policy", "", "two approved versions replace the same one; `surety approve policy` joins them")
+	case s.Edited:
+		d.say(Warning, "policy", "", "%s was edited, and counts once a person runs `surety approve policy -m WORDS`", policy.Path)
+	default:
+		d.say(OK, "policy", "", "the approved config is in force")
+	}
+}
+
+func (d *doctor) examineHooks(ctx context.Context, s HookStatus) {
+	switch {
+	case s.Problem != "":
+		d.say(Problem, "hooks", s.Harness, "%s", s.Problem)
+		return
+	case !s.Installed && s.InUse:
+		d.say(Warning, "hooks", s.Harness, "none are installed, so its turns leave no evidence; run `surety harness install %s`", s.Harness)
+		return
+	case !s.Installed:
+		return
+	}
+	adapter, _ := adapters.Find(s.Harness)
+	hooks, _ := adapter.Installed(d.w.Repo.Root) // The status has its error.
+	launched := map[string]bool{}
+	for _, h := range hooks {
+		if launched[h.Command] {
+			continue
+		}
+		if launched[h.Command] = true; !d.reachesSurety(ctx, h.Command) {
+			d.say(Problem, "hooks", s.Harness, "`%s` in %s does not reach Surety; run `surety harness install %s`", h.Command, h.Path, s.Harness)
+			return
+		}
+	}
+	d.say(OK, "hooks", s.Harness, "all %d reach Surety", len(hooks))
+}
+
+func (d *doctor) reachesSurety(ctx context.Context, command string) bool {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	token, args := rand.Text(), shell.Args(command)
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = d.w.Repo.Root, append(os.Environ(), harness.ProbeVar+"="+token), time.Second
+	out, err := cmd.Output()
+	return err == nil && strings.Contains(string(out), token)
+}

@@ -1,0 +1,176 @@
+// Package health says where a repository stands, and what is set up wrong.
+package health
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"surety/internal/check"
+	"surety/internal/event"
+	"surety/internal/harness/adapters"
+	"surety/internal/ledger"
+	"surety/internal/policy"
+	"surety/internal/request"
+	"surety/internal/workspace"
+)
+
+// A Status is how well a work tree is looked after, and how it stands.
+type Status struct {
+	// Protecting is false if no check could catch broken work; Why then says so.
+	Protecting bool   `json:"protecting"`
+	Why        string `json:"why,omitempty"`
+	Tree       string `json:"tree"`
+	// Verdict is the newest in this work tree, or the newest on these very files.
+	Verdict *LastVerdict  `json:"last_verdict"`
+	Policy  PolicyStatus  `json:"policy"`
+	Checks  []CheckStatus `json:"checks"`
+	Hooks   []HookStatus  `json:"hooks"`
+	Flaky   []Flake       `json:"flaky"`
+	Waived  []event.Flag  `json:"waived"`
+}
+
+// A LastVerdict is stale once the files or the policy differ from those it judged.
+type LastVerdict struct {
+	event.Verdict
+	Time  time.Time `json:"time"`
+	Stale bool      `json:"stale"`
+}
+
+// PolicyStatus compares the config file with the version in force.
+type PolicyStatus struct {
+	Version event.Digest `json:"version"`
+	Edited  bool         `json:"edited"`
+	// Mistake says why the file cannot be read.
+	Mistake string `json:"mistake,omitempty"`
+}
+
+// A CheckStatus says whether a check can tell good work from bad.
+type CheckStatus struct {
+	Name  string      `json:"name"`
+	Stage event.Stage `json:"stage"`
+	// Blind is why it cannot, and Log the output that shows it.
+	Blind string `json:"blind,omitempty"`
+	Log   string `json:"log,omitempty"`
+}
+
+// A HookStatus is whether one harness calls Surety.
+type HookStatus struct {
+	Harness   string `json:"name"`
+	InUse     bool   `json:"in_use"`
+	Installed bool   `json:"installed"`
+	Problem   string `json:"problem,omitempty"`
+}
+
+// A Flake counts the verdicts in which a test, or a whole check, failed and passed.
+type Flake struct {
+	Check string `json:"check"`
+	Test  string `json:"test,omitempty"`
+	Count int    `json:"count"`
+}
+
+// Look returns the status of w. It runs no check.
+func Look(ctx context.Context, w *workspace.Workspace, p *policy.Policy) (*Status, error) {
+	snapshot, err := w.Repo.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Status{Tree: snapshot.Tree, Policy: lookAtPolicy(w, p), Hooks: Hooks(w), Checks: []CheckStatus{}}
+	var whys []string
+	for _, c := range p.Sorted() {
+		why, output, err := check.Blindness(w, p.Config, c)
+		if err != nil {
+			return nil, err
+		}
+		status := CheckStatus{Name: c.Name, Stage: c.Stage, Blind: why}
+		if why != "" {
+			status.Log, whys = w.Ledger.BlobPath(output), append(whys, c.Name+": "+why)
+		}
+		s.Checks = append(s.Checks, status)
+	}
+	if s.Protecting = len(whys) < len(p.Checks); !s.Protecting {
+		s.Why = cmp.Or(strings.Join(whys, "; "), "the config has no checks, so only the other proofs of contracts are judged")
+	}
+	if s.Verdict, err = lastVerdict(w, s.Tree, p.Version); err != nil {
+		return nil, err
+	}
+	if s.Flaky, err = flakes(w); err != nil {
+		return nil, err
+	}
+	s.Waived, err = request.NewDesk(w, p).Waivers()
+	return s, err
+}
+
+func lookAtPolicy(w *workspace.Workspace, p *policy.Policy) PolicyStatus {
+	s := PolicyStatus{Version: p.Version}
+	data, err := policy.OnDisk(w)
+	if data != nil {
+		var config *policy.Config
+		config, err = policy.Parse(data)
+		s.Edited = err != nil || !config.Equal(p.Config)
+	}
+	if err != nil {
+		s.Mistake = err.Error()
+	}
+	return s
+}
+
+// Hooks returns the status of every harness in w.
+func Hooks(w *workspace.Workspace) []HookStatus {
+	var all []HookStatus
+	for _, adapter := range adapters.All() {
+		hooks, err := adapter.Installed(w.Repo.Root)
+		s := HookStatus{Harness: adapter.Name(), InUse: adapter.InUse(w.Repo.Root), Installed: len(hooks) > 0}
+		if err != nil {
+			s.Problem = err.Error()
+		} else if s.Installed && !w.HooksOn() {
+			s.Problem = "hooks are off in this clone; `surety init` switches them on"
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+func lastVerdict(w *workspace.Workspace, tree string, version event.Digest) (*LastVerdict, error) {
+	for _, q := range []ledger.Query{{Key: event.TreeKey(tree), Last: 100}, {Local: true, Last: 100}} {
+		verdicts, err := w.Verdicts(q)
+		if err != nil {
+			return nil, err
+		}
+		for _, v := range slices.Backward(verdicts) {
+			here := v.Body.Tree == tree || v.Body.Worktree == w.Repo.Worktree() && !strings.HasPrefix(v.Body.Line, "branch:@")
+			if here && !v.Body.ChosenBase {
+				return &LastVerdict{v.Body, v.Event.Time, v.Body.Tree != tree || v.Body.Policy != version}, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+// flakes returns the flakiest first.
+func flakes(w *workspace.Workspace) ([]Flake, error) {
+	verdicts, err := w.Verdicts(ledger.Query{Key: event.FlakyKey})
+	counts := map[Flake]int{}
+	for _, v := range verdicts {
+		for _, c := range v.Body.Checks {
+			if c.Reused {
+				continue
+			}
+			for _, test := range c.Flaky {
+				counts[Flake{Check: c.Name, Test: test}]++
+			}
+			if c.Status == event.Flaky && len(c.Flaky) == 0 {
+				counts[Flake{Check: c.Name}]++
+			}
+		}
+	}
+	all := []Flake{}
+	for f, n := range counts {
+		all = append(all, Flake{f.Check, f.Test, n})
+	}
+	slices.SortFunc(all, func(a, b Flake) int { return cmp.Or(b.Count-a.Count, strings.Compare(fmt.Sprint(a), fmt.Sprint(b))) })
+	return all, err
+}

@@ -1,0 +1,105 @@
+package onboard
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"surety/internal/check"
+	"surety/internal/disk"
+	"surety/internal/fail"
+	"surety/internal/harness"
+	"surety/internal/harness/adapters"
+	"surety/internal/workspace"
+)
+
+// An Installed is a settings file that Surety's hooks went into or came out of.
+type Installed struct {
+	Harness string `json:"harness"`
+	Path    string `json:"path"`
+	Changed bool   `json:"changed"`
+	Warning string `json:"warning,omitempty"`
+}
+
+// Install makes a harness call Surety in this work tree: for this user, or with
+// shared for all who have it. A private settings file that it creates is kept
+// out of git.
+func Install(ctx context.Context, w *workspace.Workspace, adapter harness.Adapter, shared bool) (Installed, error) {
+	program, err := ownPath()
+	if err != nil {
+		return Installed{}, err
+	}
+	change, err := adapter.Install(w.Repo.Root, program, shared)
+	if err != nil {
+		return Installed{}, fail.Usagef("the hooks of %s were not installed: %w\nmend that, then run `surety harness install %[1]s`", adapter.Name(), err)
+	}
+	done := Installed{Harness: adapter.Name(), Path: change.Path, Changed: change.Changed}
+	if !w.HooksOn() {
+		done.Warning = "they do nothing until `surety init` has run in this clone"
+	} else if !shared && strings.Contains(program, "go-build") {
+		done.Warning = "they call a binary that `go run` may delete; install Surety and run `surety init` again"
+	}
+	if !change.Created || shared {
+		return done, nil
+	}
+	line, err := w.Repo.Exclude(ctx, change.Path)
+	if err != nil || line == "" {
+		return done, err
+	}
+	return done, disk.WriteFile(excludedNote(w, adapter), []byte(line), 0o644)
+}
+
+// ownPath prefers the name on PATH, which is often a link that outlives an upgrade.
+func ownPath() (string, error) {
+	self, err := os.Executable()
+	if onPath, lookErr := exec.LookPath("surety"); lookErr == nil && filepath.IsAbs(onPath) && disk.Real(onPath) == disk.Real(self) {
+		return onPath, nil
+	}
+	return self, err
+}
+
+// excludedNote holds the line that Install added to git's info/exclude.
+func excludedNote(w *workspace.Workspace, adapter harness.Adapter) string {
+	return filepath.Join(w.Repo.GitDir, "surety", "excluded", adapter.Name())
+}
+
+// Remove undoes Install.
+func Remove(w *workspace.Workspace, adapter harness.Adapter) ([]Installed, error) {
+	changes, err := adapter.Uninstall(w.Repo.Root)
+	removed := []Installed{}
+	for _, c := range changes {
+		removed = append(removed, Installed{Harness: adapter.Name(), Path: c.Path, Changed: true})
+	}
+	if err != nil {
+		return removed, fail.Usagef("%w", err)
+	}
+	line, _ := os.ReadFile(excludedNote(w, adapter)) // Absent if no line was added.
+	// A file in which the user has since saved settings stays out of git.
+	if _, err := os.Stat(filepath.Join(w.Repo.Root, strings.TrimSpace(string(line)))); err == nil {
+		return removed, nil
+	}
+	exclude := filepath.Join(w.Repo.CommonDir, "info", "exclude")
+	if old, err := os.ReadFile(exclude); err == nil {
+		before, after, _ := strings.Cut(string(old), string(line))
+		if after != "" && before != "" && !strings.HasSuffix(before, "\n") {
+			before += "\n"
+		}
+		if err := os.WriteFile(exclude, []byte(before+after), 0o644); err != nil {
+			return removed, err
+		}
+	}
+	return removed, os.Remove(excludedNote(w, adapter))
+}
+
+// Uninstall takes out the hooks and the checkouts. The config and the record stay.
+func Uninstall(w *workspace.Workspace) ([]Installed, error) {
+	removed, err := []Installed{}, errors.Join(w.SetHooks(false), check.ClearPool(w.Repo.Location))
+	for _, adapter := range adapters.All() {
+		some, fault := Remove(w, adapter)
+		removed, err = append(removed, some...), errors.Join(err, fault)
+	}
+	return removed, err
+}

@@ -1,0 +1,89 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"surety/internal/event"
+	"surety/internal/ledger"
+)
+
+// Event prints one event of the ledger in one line.
+func (p Printer) Event(e event.Event) {
+	p.Line("%s %s %-8s %s: %s", When(e.Time), event.Short(e.ID), e.Type, Brief(e.Actor.String(), 80), Brief(summary(e), 300))
+}
+
+func summary(e event.Event) string {
+	switch b := e.Body().(type) {
+	case event.Policy:
+		return "locked the config as " + event.Short(b.Version())
+	case event.Receipt:
+		return words(cmp.Or(b.Check, b.Command), string(b.Status), "on", event.Short(b.Tree), within(string(cmp.Or(b.Purpose, event.Purpose(b.Grade))), Tests(b.Tests), b.Why))
+	case event.Verdict:
+		return words(b.Task, string(b.Outcome), "on", event.Short(b.Tree)+":", b.Reason)
+	case event.Claim:
+		if b.Blocked != "" {
+			return words(b.Task, "is blocked:", b.Blocked)
+		}
+		return words("claims", b.Task, strings.Join(b.Met, ","), "on", event.Short(b.Tree))
+	case event.ContractVersion:
+		if b.Prev != "" {
+			return words("edited", b.Task+":", b.Contract.Title)
+		}
+		return words("filed", b.Task+":", b.Contract.Title)
+	case event.Lease:
+		return words("took", b.Task, "until", When(b.Until))
+	case event.Closure:
+		return words("closed", b.Task, "as", string(b.Decision), within(b.Words))
+	case event.Request:
+		return words("asks", b.ID()+":", b.Summary)
+	case event.Answer:
+		if b.Approved {
+			return words("approved", b.ID()+":", b.Words)
+		}
+		return words("declined", b.ID()+":", b.Words)
+	case event.Turn:
+		return words(string(b.Ending), string(b.Outcome), within(strings.Join(b.Files, " "), counted(b.Commands, "commands"), counted(b.Blocks, "blocks")))
+	case event.Block:
+		return words("sent back", b.Agent.String(), within(strings.Join(b.Failures, ", "), counted(len(b.Holds), "holds")), said(b.Said))
+	}
+	if e.Data == nil {
+		return "withdrawn"
+	}
+	return "an event that this release does not know; --json shows it"
+}
+
+func words(parts ...string) string { return strings.Join(parts, " ") }
+
+// within puts the parts that are not empty in brackets.
+func within(parts ...string) (text string) {
+	for _, part := range parts {
+		if part != "" {
+			text += "; " + part
+		}
+	}
+	if text == "" {
+		return ""
+	}
+	return "(" + text[2:] + ")"
+}
+
+func counted(n int, what string) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(what, ": ", n)
+}
+
+func said(text string) string {
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf("after it said %q", text)
+}
+
+// Call prints one tool call of the trace in one line.
+func (p Printer) Call(c ledger.Call) {
+	p.Line("%s %s %-7s %s", When(c.Time), Brief(c.Actor.String(), 80), c.Outcome, Brief(words(c.Tool, c.Command, c.Target, strings.Join(c.Paths, " ")), 200))
+}

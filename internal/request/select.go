@@ -1,0 +1,49 @@
+package request
+
+import (
+	"slices"
+
+	"surety/internal/event"
+	"surety/internal/fail"
+	"surety/internal/report"
+)
+
+// Select returns the requests that names stand for, or with none the whole
+// inbox, in the order in which they should be answered. With only, each is a
+// hold cut down to the entries about those tests or paths.
+func (d *Desk) Select(names, only []string) (requests []event.Request, err error) {
+	if len(names) == 0 {
+		requests, err = d.Inbox()
+	}
+	for _, name := range names {
+		r, err := d.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		requests = append(requests, r)
+	}
+	requests = distinct(requests)
+	// A new policy may list other people, so it comes last.
+	last := map[event.RequestKind]int{event.AskPolicy: 1}
+	slices.SortStableFunc(requests, func(a, b event.Request) int { return last[a.Kind] - last[b.Kind] })
+	if len(only) == 0 || err != nil {
+		return requests, err
+	}
+	var flags []event.Flag
+	for _, name := range only {
+		found := len(flags)
+		for _, r := range requests {
+			flags = append(flags, slices.DeleteFunc(slices.Clone(r.Flags), func(f event.Flag) bool { return f.Binding == "" || !isAbout(f, name) })...)
+		}
+		if len(flags) == found {
+			return nil, fail.Usagef("--only: nothing that is held is about %q; `surety inbox` names the tests and paths", name)
+		}
+	}
+	part := ForHold(flags)
+	part.Task, part.Line = requests[0].Task, requests[0].Line
+	return []event.Request{part}, nil
+}
+
+func isAbout(f event.Flag, name string) bool {
+	return f.Path == name || f.Test == "" && f.Check == name || report.Covers(name, f.Test)
+}

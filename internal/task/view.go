@@ -1,0 +1,114 @@
+package task
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"surety/internal/event"
+	"surety/internal/policy"
+	"surety/internal/request"
+	"surety/internal/state"
+	"surety/internal/workspace"
+)
+
+// A View is a task as it stands now.
+type View struct {
+	ID    string          `json:"id"`
+	State state.TaskState `json:"state"`
+	event.Contract
+	// Verdict is that of the newest claim, or nil. Stale is true once the
+	// files, the contract or the policy are no longer those that it judged.
+	Verdict  *event.Outcome `json:"verdict"`
+	Stale    bool           `json:"stale"`
+	StaleWhy string         `json:"stale_why,omitempty"`
+	Evidence *event.Verdict `json:"evidence,omitempty"`
+	// Approved is true if a person wrote or approved the contract as it stands.
+	Approved bool        `json:"approved"`
+	Narrowed []string    `json:"narrowed,omitempty"`
+	Author   event.Actor `json:"author"`
+	Created  time.Time   `json:"created"`
+	Base     string      `json:"base,omitempty"`
+	Lease    *LeaseView  `json:"lease,omitempty"`
+	Closure  *CloseView  `json:"closure,omitempty"`
+}
+
+// A LeaseView is a lease that has not run out.
+type LeaseView struct {
+	Holder event.Actor `json:"holder"`
+	Until  time.Time   `json:"until"`
+}
+
+// A CloseView is a closure with who decided it.
+type CloseView struct {
+	event.Closure
+	By event.Actor `json:"by"`
+}
+
+// List returns every task, oldest first.
+func List(ctx context.Context, w *workspace.Workspace) ([]View, error) {
+	tasks, err := w.Tasks()
+	if err != nil {
+		return nil, err
+	}
+	return views(ctx, w, tasks)
+}
+
+// Show returns the task whose id begins with prefix.
+func Show(ctx context.Context, w *workspace.Workspace, prefix string) (View, error) {
+	t, err := w.Task(prefix)
+	if err != nil {
+		return View{}, err
+	}
+	one, err := views(ctx, w, []*state.Task{t})
+	if err != nil {
+		return View{}, err
+	}
+	return one[0], nil
+}
+
+func views(ctx context.Context, w *workspace.Workspace, tasks []*state.Task) ([]View, error) {
+	judged := slices.ContainsFunc(tasks, func(t *state.Task) bool { return t.Verdict != nil && t.Closure == nil })
+	now, p, err := presentOf(ctx, w, judged)
+	if err != nil {
+		return nil, err
+	}
+	desk, all := request.NewDesk(w, p), []View{}
+	for _, t := range tasks {
+		standing, err := desk.Standing(t)
+		if err != nil {
+			return nil, err
+		}
+		v := View{
+			ID: t.ID, State: t.State(now), Contract: t.Current().Contract, Stale: t.Stale(now) != "", StaleWhy: t.Stale(now),
+			Approved: standing.Approved, Narrowed: standing.Narrowed,
+			Author: t.Versions[0].Event.Actor, Created: t.Versions[0].Event.Time, Base: t.Base,
+		}
+		if t.Verdict != nil {
+			v.Verdict, v.Evidence = &t.Verdict.Body.Outcome, &t.Verdict.Body
+		}
+		if holder, leased := t.Holder(now.Time); leased {
+			v.Lease = &LeaseView{holder, t.Lease.Body.Until}
+		}
+		if t.Closure != nil {
+			v.Closure = &CloseView{t.Closure.Body, t.Closure.Event.Actor}
+		}
+		all = append(all, v)
+	}
+	return all, nil
+}
+
+// presentOf takes a snapshot only if there is a verdict to compare it with.
+func presentOf(ctx context.Context, w *workspace.Workspace, judged bool) (state.Present, *policy.Policy, error) {
+	p, err := policy.Load(ctx, w)
+	if err != nil {
+		return state.Present{}, nil, err
+	}
+	now := state.Present{Time: time.Now(), Policy: p.Version}
+	if !judged {
+		return now, p, nil
+	}
+	snapshot, err := w.Repo.Snapshot(ctx)
+	now.Tree = snapshot.Tree
+	return now, p, err
+}

@@ -1,0 +1,115 @@
+package turn
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"surety/internal/disk"
+	"surety/internal/event"
+	"surety/internal/ledger"
+	"surety/internal/workspace"
+)
+
+const (
+	// quietAfter is how long an open turn with no tool call still counts as at
+	// work. A harness reports nothing when its user interrupts a turn.
+	quietAfter = 15 * time.Minute
+	// forgetAfter is how long the notes of an idle agent session are kept.
+	forgetAfter = 7 * 24 * time.Hour
+)
+
+// notes are what the hooks of one agent session remember about its turn in one
+// work tree. Losing them costs at most one needless check.
+type notes struct {
+	Agent event.Actor
+	// Open is false once the turn has ended; From is then the tree that it left.
+	Open bool
+	// Prompted is the tree at the newest prompt, if one was seen. It differs
+	// from From when the user interrupted the turn and sent it on.
+	Prompted string
+	Started  time.Time
+	From     string
+	Head     string
+	// Offset is where the turn's tool calls begin in the trace.
+	Offset     int64
+	Overlapped bool
+
+	Blocks int
+	// Raised lists the failures for which the agent has been sent back.
+	Raised []string
+	// Judged is the newest verdict of the turn, and JudgedAt the trace's end then.
+	Judged   event.Digest
+	JudgedAt int64
+}
+
+// Dir is the folder of the notes of a work tree's agent sessions.
+func Dir(w *workspace.Workspace) string { return filepath.Join(w.Repo.GitDir, "surety", "turns") }
+
+func notesPath(w *workspace.Workspace, agent event.Actor) string {
+	return filepath.Join(Dir(w), ledger.SessionName(agent)+".json")
+}
+
+func load(path string) (n notes) {
+	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &n) != nil {
+		return notes{}
+	}
+	return n
+}
+
+func (n notes) save(w *workspace.Workspace) error {
+	data, err := json.Marshal(n)
+	if err != nil {
+		return err
+	}
+	return disk.WriteCache(notesPath(w, n.Agent), data)
+}
+
+// change edits the actor's notes under a short lock, and marks them and those
+// of every other agent that is at work in this work tree as overlapping.
+func change(ctx context.Context, w *workspace.Workspace, edit func(*notes)) (notes, error) {
+	unlock, err := disk.Lock(ctx, filepath.Join(Dir(w), "lock"))
+	if err != nil {
+		return notes{}, err
+	}
+	defer unlock()
+	own := notesPath(w, w.Actor)
+	n := load(own)
+	n.Agent = w.Actor
+	edit(&n)
+	entries, err := os.ReadDir(Dir(w))
+	for _, entry := range entries {
+		path := filepath.Join(Dir(w), entry.Name())
+		if path == own || filepath.Ext(path) != ".json" {
+			continue
+		}
+		switch other := load(path); {
+		case n.atWork(w) && other.atWork(w):
+			n.Overlapped, other.Overlapped = true, true
+			err = errors.Join(err, other.save(w))
+		case time.Since(other.lastActive(w)) > forgetAfter:
+			err = errors.Join(err, os.Remove(path), os.RemoveAll(path+".lock"))
+		}
+	}
+	return n, errors.Join(err, n.save(w))
+}
+
+func (n notes) lastActive(w *workspace.Workspace) time.Time {
+	if _, at := w.Ledger.Trace(n.Agent).End(); at.After(n.Started) {
+		return at
+	}
+	return n.Started
+}
+
+func (n notes) usedTools(w *workspace.Workspace) bool {
+	end, _ := w.Ledger.Trace(n.Agent).End()
+	return end > n.Offset
+}
+
+// atWork is false for an agent session that was opened and is waiting for its first prompt.
+func (n notes) atWork(w *workspace.Workspace) bool {
+	return n.Open && (n.Prompted != "" || n.usedTools(w)) && time.Since(n.lastActive(w)) < quietAfter
+}

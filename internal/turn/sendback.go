@@ -1,0 +1,93 @@
+package turn
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"surety/internal/event"
+	"surety/internal/git"
+	"surety/internal/ledger"
+	"surety/internal/state"
+	"surety/internal/verify"
+)
+
+const (
+	// maxBlocks is how often one turn is sent back, whatever it does.
+	maxBlocks = 2
+	// maxSaid is how much of an agent's closing message goes on record.
+	maxSaid = 300
+)
+
+// A SendBack is why an agent may not stop yet.
+type SendBack struct {
+	// Checks hold only the failures that came with the turn.
+	Checks []verify.CheckReport
+	// Holds are what the turn did that a person will have to decide on.
+	Holds []event.Flag
+}
+
+// sendBack blocks the stop if the turn brought a failure or a hold that the
+// agent has not been told of.
+func (s *stop) sendBack(ctx context.Context, r *verify.Report, before []string) (err error) {
+	var back SendBack
+	block := event.Block{Agent: s.w.Actor, Said: strings.ToValidUTF8(s.said[:min(len(s.said), maxSaid)], ""), Verdict: r.ID, Failures: []string{}}
+	for _, c := range r.Checks {
+		c.Failures = slices.DeleteFunc(slices.Clone(c.Failures), func(f verify.Failure) bool { return f.Origin != verify.ThisTurn || f.Waived })
+		for _, f := range c.Failures {
+			if name := strings.TrimSuffix(c.Name+": "+f.Test, ": "); !slices.Contains(s.notes.Raised, name) {
+				block.Failures = append(block.Failures, name)
+			}
+		}
+		if len(c.Failures) > 0 {
+			back.Checks = append(back.Checks, c)
+		}
+	}
+	if back.Holds, err = s.newHolds(ctx, r.Flags, before); err != nil || len(block.Failures)+len(back.Holds) == 0 {
+		return err
+	}
+	for _, f := range back.Holds {
+		block.Holds = append(block.Holds, f.Binding)
+	}
+	// The count is saved first: if it cannot be, the agent is not blocked at all.
+	if _, err = change(ctx, s.w, func(n *notes) {
+		n.From, n.Head, n.Started, n.Judged = s.notes.From, s.notes.Head, s.notes.Started, r.ID
+		n.Blocks, n.Raised = n.Blocks+1, append(n.Raised, block.Failures...)
+		n.JudgedAt, _ = s.w.Ledger.Trace(s.w.Actor).End()
+	}); err != nil {
+		return err
+	}
+	block.Failures = block.Failures[:min(len(block.Failures), maxListed)]
+	if _, err = s.w.Ledger.Append(event.Surety(), block); err == nil {
+		s.result.SendBack = &back
+	}
+	return err
+}
+
+// newHolds returns the holds on files that this turn changed, less those that
+// any agent has been told of. What the user changed is not the agent's to undo.
+func (s *stop) newHolds(ctx context.Context, flags []event.Flag, before []string) ([]event.Flag, error) {
+	holds := slices.DeleteFunc(slices.Clone(flags), func(f event.Flag) bool {
+		return !f.Holds || f.Binding == "" || f.Kind == event.FlagBaseFailure || f.Kind == event.FlagPolicyEdited
+	})
+	if len(holds) == 0 {
+		return nil, nil
+	}
+	events, err := s.w.Ledger.Find(ledger.Query{Types: []string{event.TypeBlock}, Last: 200})
+	if err != nil {
+		return nil, err
+	}
+	for _, block := range state.All[event.Block](events) {
+		holds = slices.DeleteFunc(holds, func(f event.Flag) bool { return slices.Contains(block.Body.Holds, f.Binding) })
+	}
+	for _, tree := range before {
+		changes, err := s.w.Repo.Diff(ctx, tree, s.snapshot.Tree)
+		if err != nil {
+			return nil, err
+		}
+		holds = slices.DeleteFunc(holds, func(f event.Flag) bool {
+			return !slices.ContainsFunc(changes, func(c git.Change) bool { return f.Path == "" || c.Path() == f.Path })
+		})
+	}
+	return holds, nil
+}

@@ -1,0 +1,137 @@
+// Package turn follows an agent from a prompt to its stop, and decides whether
+// it may stop. The actor of every workspace here is the agent.
+package turn
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"surety/internal/event"
+	"surety/internal/ledger"
+	"surety/internal/shell"
+	"surety/internal/workspace"
+)
+
+// maxListed is the most files, checks, skills and tools that a turn's event names.
+const maxListed = 200
+
+// Begin notes the tree that the agent finds. With prompted false, as when an
+// agent session starts or its harness wakes it, a turn that is open goes on.
+func Begin(ctx context.Context, w *workspace.Workspace, prompted bool) error {
+	started := time.Now()
+	snapshot, err := w.Repo.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	head, err := w.Repo.Head(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = change(ctx, w, func(n *notes) {
+		// What an interrupted turn did is still the agent's doing.
+		if !n.Open || !n.usedTools(w) && (prompted || n.Prompted == "") {
+			offset, _ := w.Ledger.Trace(w.Actor).End()
+			*n = notes{Agent: w.Actor, Open: true, Started: started, From: snapshot.Tree, Head: head.ID, Offset: offset}
+		}
+		if prompted {
+			n.Prompted, n.Blocks = snapshot.Tree, 0
+		}
+	})
+	return err
+}
+
+// Abort records a turn that ended with no stop. It runs no check, since the
+// harness is on its way out.
+func Abort(ctx context.Context, w *workspace.Workspace) error {
+	n := load(notesPath(w, w.Actor))
+	if !n.Open {
+		return nil
+	}
+	tree := n.From
+	if n.usedTools(w) {
+		snapshot, err := w.Repo.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		tree = snapshot.Tree
+	}
+	return end(ctx, w, n, event.Turn{Ending: event.Interrupted, To: tree})
+}
+
+// end closes the turn, and records it unless the agent only talked.
+func end(ctx context.Context, w *workspace.Workspace, n notes, t event.Turn) error {
+	calls, digest, err := w.Ledger.Trace(w.Actor).Since(n.Offset)
+	if err != nil {
+		return err
+	}
+	head := n.Head
+	if len(calls) > 0 || t.To != n.From {
+		t.From, t.Trace, t.Blocks, t.Overlapped = n.From, digest, n.Blocks, n.Overlapped
+		summarise(&t, calls)
+		changes, err := w.Repo.Diff(ctx, t.From, t.To)
+		if err != nil {
+			return err
+		}
+		for _, c := range changes[:min(len(changes), maxListed)] {
+			t.Files = append(t.Files, c.Path())
+		}
+		if _, err := w.Ledger.Append(w.Actor, t); err != nil {
+			return err
+		}
+		commit, err := w.Repo.Head(ctx)
+		if err != nil {
+			return err
+		}
+		head = commit.ID
+	}
+	_, err = change(ctx, w, func(n *notes) {
+		offset, _ := w.Ledger.Trace(w.Actor).End()
+		*n = notes{Agent: w.Actor, Started: time.Now(), From: t.To, Head: head, Offset: offset}
+	})
+	return err
+}
+
+func summarise(t *event.Turn, calls []ledger.Call) {
+	add := func(list *[]string, name string) {
+		if len(*list) < maxListed && !slices.Contains(*list, name) {
+			*list = append(*list, name)
+		}
+	}
+	for _, c := range calls {
+		switch c.Kind {
+		case "skill":
+			add(&t.Skills, c.Target)
+		case "mcp":
+			add(&t.Tools, c.Target)
+		case "shell":
+			t.Commands++
+			if seen, ok := observe(c); ok && len(t.Checks) < maxListed {
+				t.Checks = append(t.Checks, seen)
+			}
+		}
+	}
+}
+
+// observe finds a test runner in a shell command. The ledger gets only its
+// first words, since the rest may hold a secret.
+func observe(c ledger.Call) (event.ObservedCheck, bool) {
+	seen := event.ObservedCheck{Outcome: c.Outcome}
+	masked, _ := shell.Masks(c.Command, func(args []string) bool { // What does not parse ran no runner.
+		if !shell.IsRunner(args) {
+			return false
+		}
+		name := args[0]
+		if len(args) > 1 && strings.Trim(args[1], "abcdefghijklmnopqrstuvwxyz") == "" {
+			name += " " + args[1]
+		}
+		seen.Runner = cmp.Or(seen.Runner, name)
+		return true
+	})
+	if masked {
+		seen.Outcome = "unknown"
+	}
+	return seen, seen.Runner != ""
+}

@@ -1,0 +1,107 @@
+package verify
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"surety/internal/event"
+	"surety/internal/policy"
+	"surety/internal/report"
+	"surety/internal/state"
+)
+
+// excuseTestChanges clears the holds of the base-tests rule that a person has
+// allowed beforehand or has seen in another way.
+func (j *judge) excuseTestChanges(context.Context) error {
+	if !slices.ContainsFunc(j.report.Flags, func(f event.Flag) bool { return f.Holds && f.Kind.AboutTests() }) {
+		return nil
+	}
+	excuses, err := j.excuses()
+	for i := range j.report.Flags {
+		f := &j.report.Flags[i]
+		for _, excuse := range excuses {
+			if f.Holds && f.Kind.AboutTests() {
+				f.Cleared = excuse(*f)
+				f.Holds = f.Cleared == ""
+			}
+		}
+	}
+	return err
+}
+
+// An excuse says why a flag need not hold, or returns "".
+type excuse func(event.Flag) string
+
+func always(why string) excuse { return func(event.Flag) string { return why } }
+
+func (j *judge) excuses() ([]excuse, error) {
+	if j.policy.TestsChanged == policy.TestsNote {
+		return []excuse{always("the policy has tests_changed: note")}, nil
+	}
+	tasks, err := j.w.Tasks()
+	if err != nil {
+		return nil, err
+	}
+	var excuses []excuse
+	for _, t := range tasks {
+		if t.Verdict != nil && t.Verdict.Body.Outcome.OK() && (j.task == nil || j.task.ID != t.ID) {
+			excuses = append(excuses, clearedFor(t))
+		}
+		if !j.isWorkingOn(t) {
+			continue
+		}
+		standing, err := j.desk.Standing(t)
+		if err != nil {
+			return nil, err
+		}
+		excuses = append(excuses, retests(t.ID, standing.Retests))
+	}
+	if j.task != nil {
+		ruling, err := j.desk.Ruling(j.attestation())
+		if ruling != nil && ruling.Approved {
+			excuses = append(excuses, always("in attesting the change, "+ruling.String()))
+		}
+		return excuses, err
+	}
+	return excuses, nil
+}
+
+// isWorkingOn reports whether t is the claimed task or, with no claim, one that
+// is under way in this work tree.
+func (j *judge) isWorkingOn(t *state.Task) bool {
+	if j.task != nil {
+		return t.ID == j.task.ID
+	}
+	_, leased := t.Holder(time.Now())
+	return t.Closure == nil && (leased && t.Lease.Body.Worktree == j.report.Worktree || t.Verdict != nil && t.Verdict.Body.Worktree == j.report.Worktree)
+}
+
+// clearedFor carries over what a contract or an attestation cleared for t, so
+// that the next piece of work on top of it is not asked again.
+func clearedFor(t *state.Task) excuse {
+	return func(f event.Flag) string {
+		for _, earlier := range t.Verdict.Body.Flags {
+			if earlier.Binding == f.Binding && strings.HasPrefix(earlier.Cleared, byContract) {
+				return earlier.Cleared
+			}
+		}
+		return ""
+	}
+}
+
+const byContract = "the approved contract of "
+
+// retests clears the flags of the named tests, their subtests, and named files.
+// A runner hook reaches every test, so naming one test does not clear it.
+func retests(task string, names []string) excuse {
+	return func(f event.Flag) string {
+		for _, name := range names {
+			if f.Kind != event.FlagRunnerHook && report.Covers(name, f.Test) || f.Path != "" && strings.Contains(name, ".") && (policy.Globs{name}).Match(f.Path) {
+				return byContract + task + " retests " + name
+			}
+		}
+		return ""
+	}
+}
