@@ -11,6 +11,7 @@ import (
 var (
 	tapResult    = pattern(`^(not )?ok(?: (\d+))?(?:( -)(?: |$)| |$)(.*)$`)
 	tapPlan      = pattern(`^1\.\.(\d{1,9})\s*(?:#.*)?$`)
+	tapTotal     = pattern(`^(?:tests|pass|fail) +\d+$`)
 	tapDirective = pattern(`(?i)(?:^|\s)#\s*(?:(skip\S*|todo\b)|time=\d).*$`)
 )
 
@@ -88,6 +89,10 @@ func (s *tapStream) line(line string) error {
 	case strings.HasPrefix(line, "#"):
 		s.group = strings.TrimPrefix(line[1:], " ")
 		s.comments = append(s.comments, s.group)
+		// Before TAP 13 and its YAML, as in Bats and Perl, comments are the diagnostics.
+		if !s.header && s.last != nil && s.last.status == Fail && !tapTotal().MatchString(s.group) {
+			s.last.text = append(s.last.text, s.group)
+		}
 	case margin == 0:
 		return s.foreign(line)
 	case s.last == nil:
