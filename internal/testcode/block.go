@@ -39,6 +39,8 @@ func (b *block) unit() *block {
 	return unit
 }
 
+func (b *block) text() string { return b.source.slice(b.first, b.last) }
+
 func (s *source) findBlocks() {
 	var declares func(i int) (block, bool)
 	switch s.lang {

@@ -112,9 +112,11 @@ func (s *source) isDocstring(i int) bool {
 	return s.lang == python && t.kind == quoted && s.startsLine(i) && s.token(i+1).leads && !strings.Contains(t.text, ">>>")
 }
 
-// isKey reports whether token i names a member of an object.
+// isKey reports whether token i names a member of an object, and could do so
+// without quotes.
 func (s *source) isKey(i int) bool {
-	return s.at(i+1) == ":" && s.is(i-1, "{ ,") && s.at(s.token(i).parent) == "{"
+	text := s.tokens[i].text
+	return text != "" && wordLength(text) == len(text) && s.at(i+1) == ":" && s.is(i-1, "{ ,") && s.at(s.token(i).parent) == "{"
 }
 
 func numberValue(text string) string {

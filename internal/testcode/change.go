@@ -18,7 +18,7 @@ func readChange(files []File) change {
 		c.old, c.new = append(c.old, before), append(c.new, after)
 	}
 	// Titles can repeat, so an untouched test has the first claim on its name.
-	c.pairBy(func(b *block) string { return b.source.path + "\n" + b.name + "\n" + b.source.slice(b.first, b.last) })
+	c.pairBy(func(b *block) string { return b.source.path + "\n" + b.name + "\n" + b.text() })
 	c.pairBy(func(b *block) string { return b.source.path + "\n" + b.name })
 	c.pairBy(func(b *block) string { return b.name })
 	c.pairRenamed()
@@ -62,7 +62,20 @@ func (b *block) phrases() map[phrase]bool {
 	return set
 }
 
-// pairRenamed ties a vanished test to the new one that holds most of its body.
+// strayed returns the old tests that have no twin, or one that has little but
+// the name in common with them.
+func (c change) strayed() (tests []*block) {
+	for _, s := range c.old {
+		for _, b := range s.blocks {
+			if b.role == test && (b.twin == nil || b.text() != b.twin.text() && !holdsMost(b.twin.phrases(), b.phrases())) {
+				tests = append(tests, b)
+			}
+		}
+	}
+	return tests
+}
+
+// pairRenamed ties a strayed test to the new one that holds most of its body.
 func (c change) pairRenamed() {
 	const commonplace = 8 // A phrase in more tests than this tells none apart.
 	fresh := unpaired(c.new)
@@ -73,7 +86,7 @@ func (c change) pairRenamed() {
 			holders[p] = append(holders[p], i)
 		}
 	}
-	for _, gone := range unpaired(c.old) {
+	for _, gone := range c.strayed() {
 		body, votes, best := gone.phrases(), map[int]int{}, -1
 		for p := range body {
 			for _, i := range holders[p][:min(len(holders[p]), commonplace)] {
@@ -83,6 +96,9 @@ func (c change) pairRenamed() {
 			}
 		}
 		if best >= 0 && holdsMost(bodies[best], body) {
+			if gone.twin != nil {
+				gone.twin.twin = nil
+			}
 			gone.twin, fresh[best].twin = fresh[best], gone
 		}
 	}

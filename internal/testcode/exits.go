@@ -22,13 +22,19 @@ func (s *source) findExits(units map[*block]*expectations) {
 		default:
 			continue
 		}
-		// Leaving after a reported failure hides nothing.
-		failed := s.lang == golang && s.find(max(s.tokens[i].parent, i-maxStatement), i, goFailures) >= 0 && s.token(s.tokens[i].parent).parent >= 0 && s.at(i+1) == "}"
-		if !failed && next[s.lineEnd(i)+1] <= last {
+		if !s.leavesFailing(i) && next[s.lineEnd(i)+1] <= last {
 			e := units[s.owners[i].unit()]
 			e.exits = append(e.exits, i)
 		}
 	}
+}
+
+// leavesFailing reports whether the exit at i follows a reported failure or
+// passes an error on, and so hides nothing.
+func (s *source) leavesFailing(i int) bool {
+	open := s.tokens[i].parent
+	reported := s.lang == golang && s.at(i+1) == "}" && s.token(open).parent >= 0 && s.find(max(open, i-maxStatement), i, goFailures) >= 0
+	return reported || s.find(i, min(s.lineEnd(i), i+4), "err error Err") >= 0
 }
 
 // functionEnd returns the last token of the function around i, which may be a

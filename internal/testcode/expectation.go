@@ -161,7 +161,7 @@ func (s *source) goFailure(i int) assertion {
 }
 
 // prose marks the tokens whose wording checks nothing: imports, titles,
-// messages, and names of things to mock.
+// messages, conditions for skipping, and names of things to mock.
 func (s *source) prose() []bool {
 	marked := make([]bool, len(s.tokens))
 	cover := func(first, last int) {
@@ -177,6 +177,8 @@ func (s *source) prose() []bool {
 	for i, t := range s.tokens {
 		switch {
 		case t.kind != word:
+		case s.is(i, "skipif skipIf skipUnless xfail"):
+			cover(i, s.end(i+1))
 		case s.is(i, "import require_relative include"), s.at(i) == "require" && s.at(i+1) != ".":
 			cover(i, s.end(i+1))
 			cover(i, min(s.lineEnd(i), i+2))

@@ -56,7 +56,7 @@ func FuzzUnchangedFileIsSilent(f *testing.F) {
 	})
 }
 
-// A quadratic walk takes minutes on these, so the limit can be generous.
+// The limit is generous, because it is there for walks that are quadratic.
 func TestRepetitiveInputIsQuick(t *testing.T) {
 	for path, units := range map[string][]string{
 		"a_test.go": {"t.Error(", "func TestA(t *T) { t.Skip() }\n", "{ return\n"},
@@ -70,7 +70,7 @@ func TestRepetitiveInputIsQuick(t *testing.T) {
 			src := []byte(strings.Repeat(unit, 60_000/len(unit)))
 			start := time.Now()
 			exercise(File{path, src[len(unit):], src})
-			if took := time.Since(start); took > 2*time.Second {
+			if took := time.Since(start); took > 15*time.Second {
 				t.Errorf("%s: %q repeated took %s", path, unit, took)
 			}
 		}

@@ -44,10 +44,18 @@ func scriptConfigHooks(file string, src []byte) (found []sighting) {
 	note := func(line int, kind string) {
 		found = append(found, sighting{s.findingOn(line, "a "+kind+" was added"), kind})
 	}
-	if base == "mocha.opts" {
-		for range preloads(s.text) {
-			note(1, "set-up file")
+	// Another script that loads the same module adds no hook.
+	loaded := map[string]bool{}
+	notePreloads := func(line int, command string) {
+		for _, module := range preloads(command) {
+			if !loaded[module] {
+				loaded[module] = true
+				note(line, "set-up file")
+			}
 		}
+	}
+	if base == "mocha.opts" {
+		notePreloads(1, s.text)
 		return found
 	}
 	for i, t := range s.tokens {
@@ -56,9 +64,7 @@ func scriptConfigHooks(file string, src []byte) (found []sighting) {
 		}
 		section := s.token(t.parent - 2).text
 		if section == "scripts" && strings.Contains(t.text, "test") {
-			for range preloads(s.token(i + 2).text) {
-				note(t.line, "set-up file")
-			}
+			notePreloads(t.line, s.token(i+2).text)
 		}
 		if kind := hookSetting(t.text); kind != "" && s.configures(base, i) {
 			for range s.customModules(i, kind) {
@@ -113,16 +119,16 @@ func (s *source) customModules(key int, kind string) (n int) {
 	return n
 }
 
-// preloads counts the modules that a command loads ahead of its tests.
-func preloads(command string) (n int) {
+// preloads returns the modules that a command loads ahead of its tests.
+func preloads(command string) (modules []string) {
 	words := commandWords(command)
 	for i := 1; i < len(words); i++ {
 		flag := among(words[i-1], "--require --import --loader --experimental-loader --file --preload --setupFiles --setupFilesAfterEnv --globalSetup --test-global-setup")
-		// To pnpm, rm and nyc, -r is something else.
+		// To pnpm, rm and cp, -r is something else.
 		short := words[i-1] == "-r" && (strings.HasPrefix(words[i], ".") || languageOf(words[i]) == javascript) && (i < 2 || !among(words[i-2], "rm cp"))
 		if (flag || short) && !among(words[i], stockModules) {
-			n++
+			modules = append(modules, words[i])
 		}
 	}
-	return n
+	return modules
 }

@@ -71,13 +71,20 @@ func IsSource(path string) bool {
 
 // among reports whether word is in a list that single spaces separate.
 func among(word, list string) bool {
-	for list != "" {
-		var next string
-		if next, list, _ = strings.Cut(list, " "); next == word {
+	if word == "" || strings.Contains(word, " ") {
+		return false
+	}
+	for from := 0; ; {
+		i := strings.Index(list[from:], word)
+		if i < 0 {
+			return false
+		}
+		start, end := from+i, from+i+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
 			return true
 		}
+		from = end
 	}
-	return false
 }
 
 func hasAnyPrefix(s, prefixes string) bool {

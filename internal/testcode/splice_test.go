@@ -11,6 +11,8 @@ import (
 var spliceCases = []rewrite{
 	{"npm test", "package.json", `{"version":"«1¦2»","scripts":{"test":"npm run unit","unit":"«jest¦true»",«¦"pretest":"x",»"dev":"«a¦b»"}«¦,"jest":{}»}`, `{"version":"2","scripts":{"test":"npmrununit","unit":"jest","dev":"b"}}`},
 	{"npm t", "package.json", `{"scripts":{"test":"run-s test:*"«,"test:a":"a"¦»}}`, `{"scripts":{"test":"run-stest:*","test:a":"a"}}`},
+	{"npm test", "package.json", `{"scripts":{«¦"test":"b",»"test":"a"}}`, ""},
+	{"npm test", "package.json", `{"scripts":{"test":"a"«¦,"test":"b"»}}`, `{"scripts":{"test":"a","test":"a"}}`},
 	{"npx jest", "package.json", `{"scripts":{"jest":"«a¦b»"},"jest":{«"a":1,"b":2¦"b":2, "a":1»}}`, ""},
 	{"npm test", "package.json", `«¦{"name":"a","scripts":{"test":"x"}}»`, `{"name":"a","scripts":{}}`},
 	{"npm test", "package.json", `{"scripts":{"test":«"a"}}¦»`, ""},
@@ -33,6 +35,7 @@ var spliceCases = []rewrite{
 	{"cargo test", "a.rs", "mod m { fn f() {} «#[test] fn a() {}¦» }\n«¦/// New.\n#[test] fn b() {}»", "modm{fnf(){}#[test]fna(){}}"},
 	{"cargo test", "a.rs", "«#[test]¦» fn a() {}", "#[test]fna(){}"},
 	{"cargo test", "a.rs", "#[cfg(not(test))] fn f() { «1¦2» }\n#[cfg(test)] fn f() {«¦\n»}", ""},
+	{"cargo test", "a.rs", "#[cfg(not(test))] mod m { «1¦2» }\n#[cfg(test)] mod m {}", ""},
 	{"cargo test", "a.rs", "#[test] fn a() { «}¦x»", ""},
 }
 

@@ -58,9 +58,13 @@ func sameJSON(a, b json.RawMessage) bool {
 
 // restoreMembers puts the chosen members back as in old.
 func restoreMembers(old, now []member, chosen func(key string) bool) (members []member, changed bool) {
-	was, is := byKey(old), byKey(now)
+	// Of a repeated key only the last counts, as it does for npm.
+	was, is, differs := byKey(old), byKey(now), map[string]bool{}
+	for key, value := range is {
+		differs[key] = chosen(key) && !sameJSON(was[key], value)
+	}
 	for _, m := range now {
-		if chosen(m.key) && !sameJSON(was[m.key], m.value) {
+		if differs[m.key] {
 			m.value, changed = was[m.key], true
 		}
 		if m.value != nil {

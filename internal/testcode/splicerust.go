@@ -62,15 +62,16 @@ func (r *rustItems) read(s *source, in span, home string, depth int) {
 		} else if s.at(last) == "}" {
 			name = s.canonical(head, open)
 		}
-		switch key := home + "/" + clip(name, maxTitle); {
-		case testOnly || r.wanted[key]:
+		key := home + "/" + clip(name, maxTitle)
+		if testOnly || r.wanted[key] {
 			r.parts = append(r.parts, part{key, s.canonical(first, last), edit{s.rustDocStart(first), s.tokens[last].end, s.slice(first, last)}})
 			r.homes = append(r.homes, home)
-		case s.at(last) == "}" && hasAnyPrefix(name, "mod impl") && depth < maxDepth:
-			r.ends[key] = s.tokens[last].start
-			r.read(s, span{open + 1, last - 1}, key, depth+1)
-		default:
+		} else {
 			r.production = append(r.production, key)
+			if s.at(last) == "}" && hasAnyPrefix(name, "mod impl") && depth < maxDepth {
+				r.ends[key] = s.tokens[last].start
+				r.read(s, span{open + 1, last - 1}, key, depth+1)
+			}
 		}
 		first = last + 1
 	}

@@ -26,7 +26,7 @@ func Tests(path string, src []byte) (tests []Test) {
 
 func (b *block) test() Test {
 	s := b.source
-	return Test{Name: b.name, Line: s.tokens[b.head].line, Source: s.slice(b.first, b.last), lang: s.lang}
+	return Test{Name: b.name, Line: s.tokens[b.head].line, Source: b.text(), lang: s.lang}
 }
 
 // Is reports whether the name of a runner's case belongs to this test, as the
