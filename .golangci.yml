@@ -28,60 +28,61 @@ linters:
       min-complexity: 30
     depguard:
       # Imports point down the table in docs/architecture.md. Each rule denies
-      # all of the module, then allows what lies below.
+      # all of the module, then allows what lies below. The first takes in every
+      # package that no other names, so a new one has to be given its place.
       rules:
         outside-world:
           list-mode: lax
-          files: ["**/internal/{git,shell,sandbox,report,detect,harness,disk,sshkey,yamlfile,testrepo}/**"]
+          files:
+            - "**/internal/**"
+            - "!$test"
+            - "!**/internal/{cli,hook,demo,render,health,onboard,task,turn,verify,check,request,policy,workspace,ledger,state}/**"
           deny: [{pkg: surety/, desc: "an outside-world package knows nothing of Surety's rules"}]
-          allow: [surety/internal/disk, surety/internal/harness, surety/internal/shell, surety/internal/testrepo]
+          allow: [surety/internal/disk, surety/internal/harness, surety/internal/shell]
         facts:
           list-mode: lax
-          files: ["**/internal/{event,state,fail}/**"]
+          files: ["**/internal/{event,state,fail}/**", "!$test"]
           deny:
             - {pkg: surety/, desc: "facts import only facts"}
             - {pkg: os, desc: "facts do no I/O"}
             - {pkg: net, desc: "facts do no I/O"}
           allow: [surety/internal/event]
-        blocks:
+        below-doors:
           list-mode: lax
-          files: ["**/internal/{check,request,policy,workspace,ledger}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,hook,demo,render}/**"]
           deny:
-            - {pkg: surety/internal/cli, desc: "a block imports no door"}
-            - {pkg: surety/internal/hook, desc: "a block imports no door"}
-            - {pkg: surety/internal/onboard, desc: "a block imports no feature"}
-            - {pkg: surety/internal/task, desc: "a block imports no feature"}
-            - {pkg: surety/internal/turn, desc: "a block imports no feature"}
-            - {pkg: surety/internal/verify, desc: "a block imports no feature"}
-        blocks-below-check:
+            - {pkg: surety/internal/cli, desc: "nothing below imports a door"}
+            - {pkg: surety/internal/demo, desc: "nothing below imports a door"}
+            - {pkg: surety/internal/hook, desc: "nothing below imports a door"}
+            - {pkg: surety/internal/render, desc: "nothing below imports a door"}
+        features:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/{cli,hook,demo,render}/**"]
+          deny:
+            - {pkg: surety/internal/health, desc: "only doors import a feature; features learn of one another through state"}
+            - {pkg: surety/internal/onboard, desc: "only doors import a feature; features learn of one another through state"}
+            - {pkg: surety/internal/task, desc: "only doors import a feature; features learn of one another through state"}
+            - {pkg: surety/internal/turn, desc: "only doors import a feature; features learn of one another through state"}
+        verify:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/{cli,hook,demo,render,turn}/**"]
+          deny: [{pkg: surety/internal/verify, desc: "only doors and turn ask for a verdict"}]
+        below-check:
           list-mode: lax
           files: ["**/internal/{request,policy,workspace,ledger}/**"]
           deny: [{pkg: surety/internal/check, desc: "a block imports only the blocks after it"}]
-        blocks-below-request:
+        below-request:
           list-mode: lax
           files: ["**/internal/{policy,workspace,ledger}/**"]
           deny: [{pkg: surety/internal/request, desc: "a block imports only the blocks after it"}]
-        blocks-below-policy:
+        below-policy:
           list-mode: lax
           files: ["**/internal/{workspace,ledger}/**"]
           deny: [{pkg: surety/internal/policy, desc: "a block imports only the blocks after it"}]
-        blocks-below-workspace:
+        below-workspace:
           list-mode: lax
           files: ["**/internal/ledger/**"]
           deny: [{pkg: surety/internal/workspace, desc: "a block imports only the blocks after it"}]
-        features:
-          list-mode: lax
-          files: ["**/internal/{onboard,task,turn,verify}/**"]
-          deny:
-            - {pkg: surety/internal/cli, desc: "a feature imports no door"}
-            - {pkg: surety/internal/hook, desc: "a feature imports no door"}
-            - {pkg: surety/internal/onboard, desc: "features learn of one another through state"}
-            - {pkg: surety/internal/task, desc: "features learn of one another through state"}
-            - {pkg: surety/internal/turn, desc: "features learn of one another through state"}
-        features-but-turn:
-          list-mode: lax
-          files: ["**/internal/{onboard,task}/**"]
-          deny: [{pkg: surety/internal/verify, desc: "features learn of one another through state"}]
 
 formatters:
   enable: [gofmt, goimports]

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { product.Main(m) }
 //
 //	project NAME         lay out testdata/fixture/NAME.txtar in repo/, under the script's own files, commit it, go there
 //	exits N COMMAND...   run a command that must exit with N
-//	json PATH PATTERN    the value at PATH in stdout, such as checks.0.status, matches; * is every item, # the count
+//	json PATH PATTERN    the value at PATH in stdout, such as checks.0.status, matches; * is every item, len the count
 //	save NAME PATH       put that value in a variable
 //	edit FILE OLD NEW    replace text that must be there
 //	hook SESSION EVENT [JSON-MEMBERS]   send a Claude Code payload
@@ -45,9 +45,11 @@ func TestScripts(t *testing.T) {
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"project": func(ts *testscript.TestScript, _ bool, args []string) { project(ts, filepath.Join(fixtures, args[0]+".txtar")) },
-			"exits":   exits, "json": matchJSON, "save": save, "edit": edit, "hook": hook, "need": need,
-			"agent": func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv("CLAUDE_CODE_SESSION_ID", args[0]) },
+			"project": func(ts *testscript.TestScript, _ bool, args []string) {
+				project(ts, filepath.Join(fixtures, args[0]+".txtar"))
+			},
+			"exits": exits, "json": matchJSON, "save": save, "edit": edit, "hook": hook, "need": need,
+			"agent":  func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv("CLAUDE_CODE_SESSION_ID", args[0]) },
 			"person": func(ts *testscript.TestScript, _ bool, _ []string) { ts.Setenv("CLAUDE_CODE_SESSION_ID", "") },
 		},
 	})
@@ -102,7 +104,7 @@ func valueAt(ts *testscript.TestScript, doc json.RawMessage, path string) string
 		return valueAt(ts, members[step], rest)
 	}
 	ts.Check(json.Unmarshal(doc, &items))
-	if step == "#" {
+	if step == "len" {
 		return strconv.Itoa(len(items))
 	}
 	var found []string

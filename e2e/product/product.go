@@ -60,7 +60,7 @@ func Env(home string) ([]string, error) {
 		err = disk.WriteCache(filepath.Join(home, ".config", "go", "telemetry", "mode"), []byte("off"))
 	}
 	path := binDir + string(os.PathListSeparator) + os.Getenv("PATH")
-	return append([]string{"HOME=" + home, "PATH=" + path, "GIT_CONFIG_NOSYSTEM=1", "LANG=C.UTF-8", "npm_config_update_notifier=false"}, goEnv...), err
+	return append([]string{"HOME=" + home, "XDG_CACHE_HOME=" + filepath.Join(home, "cache"), "PATH=" + path, "GIT_CONFIG_NOSYSTEM=1", "LANG=C.UTF-8", "npm_config_update_notifier=false"}, goEnv...), err
 }
 
 // Missing returns the first of programs that is not on PATH or does not work

@@ -18,18 +18,6 @@ import (
 // maxSlots bounds the verifications of one clone that can run at once.
 const maxSlots = 64
 
-// cacheDir is where checkouts and machine-wide locks live. It lies outside
-// the work tree, so that no tool finds the user's files in a parent folder.
-func cacheDir(l git.Location) string {
-	if dir, err := os.UserCacheDir(); err == nil {
-		dir = disk.Real(filepath.Join(dir, "surety"))
-		if _, inside := disk.Within(l.Root, dir); !inside && os.MkdirAll(dir, 0o700) == nil {
-			return dir
-		}
-	}
-	return disk.Real(filepath.Join(os.TempDir(), "surety-"+strconv.Itoa(os.Getuid())))
-}
-
 // PoolDir is the folder of a clone's pooled checkouts. Deleting it while
 // nothing runs costs only time.
 func PoolDir(l git.Location) string {

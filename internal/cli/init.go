@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,6 +85,9 @@ func printInit(p render.Printer, r *onboard.Result, status *health.Status) {
 	}
 	if len(r.Hooks) == 0 {
 		p.Line("No hooks were installed; `surety harness list` names the agents that have them.")
+	}
+	if status.Protecting && slices.ContainsFunc(r.Checks, func(c onboard.Tried) bool { return c.Status == event.Fail }) {
+		p.Line("What fails today blocks no agent, but holds every verdict until it is fixed or you waive it; `surety verify` shows how.")
 	}
 	printProtection(p, status)
 }

@@ -103,7 +103,7 @@ type Adapter interface {
 	Installed(root string) ([]Hook, error)
 }
 
-// ProbeVar, when set for a hook, makes it print the value and do nothing else.
+// ProbeVar in the environment makes a hook print its value and do nothing else.
 // That shows whether an installed command reaches Surety.
 const ProbeVar = "SURETY_HOOK_PROBE"
 

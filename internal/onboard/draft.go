@@ -87,7 +87,7 @@ func (d *draft) text() string {
 		out.WriteString("\n# No checks were found. One looks like this:\n# checks:\n#   test:\n#     run: make test\n#     tests: [\"tests/**\"]\n")
 		return out.String()
 	}
-	out.WriteString("\nchecks:\n")
+	out.WriteString("\n# `tests` are test files and runner settings: when they change, the base's run too.\nchecks:\n")
 	for _, e := range d.entries {
 		text := e.text(!shared)
 		if e.off != "" {
@@ -111,10 +111,7 @@ func (e *entry) text(withSetup bool) string {
 	field(&out, "    units", scalar(c.Units))
 	field(&out, "    env", mapping(c.Env))
 	field(&out, "    channel", scalar(c.Channel))
-	if len(c.Tests) > 0 {
-		out.WriteString("    # Tests and runner configuration: when these change, the base's are run too.\n")
-		field(&out, "    tests", list(c.Tests))
-	}
+	field(&out, "    tests", list(c.Tests))
 	if e.slow {
 		fmt.Fprintf(&out, "    stage: claim  # too slow for the %s that a stop may take\n", policy.DefaultStopBudget)
 	}

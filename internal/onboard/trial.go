@@ -19,12 +19,13 @@ const slowCheck = time.Duration(policy.DefaultStopBudget) * 3 / 4
 type trial struct {
 	w        *workspace.Workspace
 	deadline time.Time
+	slow     time.Duration
 	progress func(string)
 	results  map[string]check.Result
 }
 
 func newTrial(w *workspace.Workspace, opts Options) *trial {
-	t := &trial{w: w, progress: opts.Progress, results: map[string]check.Result{}}
+	t := &trial{w: w, slow: slowCheck, progress: opts.Progress, results: map[string]check.Result{}}
 	if !opts.DryRun {
 		t.deadline = time.Now().Add(opts.Trial)
 	}
@@ -81,7 +82,7 @@ func (t *trial) refine(ctx context.Context, d *draft) error {
 	}
 	// A first run also fills the compiler's cache, so a slow one gets a second chance.
 	first := maps.Clone(t.results)
-	if err := t.run(ctx, d.text(), d.names(func(e *entry) bool { return isSlow(first[e.Name]) })); err != nil {
+	if err := t.run(ctx, d.text(), d.names(func(e *entry) bool { return t.isSlow(first[e.Name]) })); err != nil {
 		return err
 	}
 	for _, e := range d.entries {
@@ -89,7 +90,7 @@ func (t *trial) refine(ctx context.Context, d *draft) error {
 			t.results[e.Name] = first[e.Name]
 		}
 		switch result := t.results[e.Name]; {
-		case isSlow(result):
+		case t.isSlow(result):
 			e.slow = true
 		case e.Channel != "" && check.Blind(result.Receipt):
 			// A linter that already fails would hold every change and catch nothing.
@@ -99,7 +100,7 @@ func (t *trial) refine(ctx context.Context, d *draft) error {
 	return nil
 }
 
-func isSlow(r check.Result) bool { return r.WallMS >= slowCheck.Milliseconds() }
+func (t *trial) isSlow(r check.Result) bool { return r.WallMS >= t.slow.Milliseconds() }
 
 // fallBack does without the report of each check that passes only so.
 func (t *trial) fallBack(ctx context.Context, d *draft) error {

@@ -89,6 +89,9 @@ func (p *Policy) TaskBase(ctx context.Context, w *workspace.Workspace, tip git.C
 		return p.Base(ctx, w, tip)
 	}
 	met, err := meetTrunk(ctx, w.Repo, tip.ID)
+	if err == nil && met == "" {
+		met, err = p.meetLocalTrunk(ctx, w, tip.ID)
+	}
 	if err != nil || met == "" {
 		return base, err
 	}
@@ -96,4 +99,27 @@ func (p *Policy) TaskBase(ctx context.Context, w *workspace.Workspace, tip git.C
 		return base, err
 	}
 	return w.Repo.Commit(ctx, met)
+}
+
+// meetLocalTrunk returns the newest accepted commit that a side branch shares
+// with main, in a clone that has no remote to say what is accepted.
+func (p *Policy) meetLocalTrunk(ctx context.Context, w *workspace.Workspace, tip string) (string, error) {
+	branch, err := w.Repo.Branch(ctx)
+	for _, name := range []string{"main", "master", "trunk"} {
+		if err != nil || branch == name {
+			break
+		}
+		var met git.Commit
+		if met, err = w.Repo.Commit(ctx, "refs/heads/"+name); met.ID == "" {
+			continue
+		}
+		if met.ID, err = w.Repo.MergeBase(ctx, met.ID, tip); err == nil && met.ID != "" {
+			met, err = w.Repo.Commit(ctx, met.ID)
+		}
+		if err == nil {
+			met, err = p.Base(ctx, w, met)
+		}
+		return met.ID, err
+	}
+	return "", err
 }

@@ -77,7 +77,9 @@ func (d *Draft) settleRequirement(i int, checks []string) (key, mistake string) 
 		}
 	}
 	switch {
-	case strings.ContainsFunc(r.ID, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("-_.", c) }):
+	case strings.ContainsFunc(r.ID, func(c rune) bool {
+		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("-_.", c)
+	}):
 		return "id", "an id holds only letters, digits, dots, dashes and underscores"
 	case slices.ContainsFunc(d.Requires[:i], hasID(r.ID)):
 		return "id", "two requirements have this id"

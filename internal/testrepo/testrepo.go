@@ -43,6 +43,7 @@ func Isolate(t testing.TB) {
 	home := tempDir(t)
 	must(t, os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitConfig), 0o644))
 	t.Setenv("HOME", home)
+	t.Setenv("XDG_CACHE_HOME", filepath.Join(home, "cache"))
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(home))
 	t.Setenv("GIT_EDITOR", "true")

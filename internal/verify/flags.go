@@ -7,7 +7,6 @@ import (
 
 	"surety/internal/event"
 	"surety/internal/policy"
-	"surety/internal/report"
 	"surety/internal/request"
 )
 
@@ -22,10 +21,6 @@ func (j *judge) flag(f event.Flag, parts ...string) {
 
 func binding(kind event.FlagKind, parts ...string) event.Digest {
 	return event.SumOf(append([]string{string(kind)}, parts...)...)
-}
-
-func failureBinding(check, test string) event.Digest {
-	return binding(event.FlagBaseFailure, check, test)
 }
 
 // flagPolicy holds a tree whose config is not the one in force. The checks
@@ -112,39 +107,3 @@ func (j *judge) flagPaths(context.Context) error {
 	return nil
 }
 
-// flagFailures holds each failure that the base has too, and ends the waiver
-// of each test that now passes.
-func (j *judge) flagFailures(context.Context) error {
-	rulings, err := j.desk.HoldRulings()
-	end := func(r *run, test string) {
-		if b := failureBinding(r.check.Name, test); rulings[b] != nil {
-			j.note(event.Flag{Kind: event.FlagWaiverEnded, Check: r.check.Name, Test: test, Binding: b, Detail: "it passes now, so its waiver has ended"})
-		}
-	}
-	for _, r := range j.runs {
-		for i, f := range r.failures {
-			if f.OnBase {
-				j.flag(event.Flag{Kind: event.FlagBaseFailure, Check: r.check.Name, Test: f.Test, Detail: "it fails on the base too"}, r.check.Name, f.Test)
-				waiver := rulings[failureBinding(r.check.Name, f.Test)]
-				r.failures[i].Waived = waiver != nil && waiver.Approved
-			}
-		}
-		if r.status == event.Pass && len(rulings) > 0 {
-			end(r, "")
-		}
-		for _, c := range r.first.List {
-			if c.Status == report.Pass && len(rulings) > 0 {
-				end(r, c.ID())
-			}
-		}
-		// A suite that was broken has no case of its own once it builds.
-		if r.status == event.Pass && r.base != nil {
-			for _, c := range r.base.List {
-				if c.Broken {
-					end(r, c.ID())
-				}
-			}
-		}
-	}
-	return err
-}

@@ -65,7 +65,7 @@ func (j *judge) applyRulings(context.Context) error {
 	// Attesting answers these too, so whoever attests has to see them.
 	for i, r := range j.requests {
 		if r.Kind == event.AskAttestation {
-			j.requests[i].Flags = append(r.Flags, slices.DeleteFunc(slices.Clone(open), func(f event.Flag) bool { return !f.Kind.AboutTests() })...)
+			j.requests[i].Flags = slices.Concat(r.Flags, slices.DeleteFunc(slices.Clone(open), func(f event.Flag) bool { return !f.Kind.AboutTests() }))
 		}
 	}
 	if len(open) > 0 {

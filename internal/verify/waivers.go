@@ -1,0 +1,73 @@
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"surety/internal/event"
+	"surety/internal/report"
+)
+
+// failureBinding names a failure of the base. Approving its hold waives it.
+func failureBinding(check, test string) event.Digest {
+	return binding(event.FlagBaseFailure, check, test)
+}
+
+// flagFailures holds each failure that the base has too.
+func (j *judge) flagFailures(context.Context) error {
+	rulings, err := j.desk.HoldRulings()
+	for _, r := range j.runs {
+		for i, f := range r.failures {
+			if f.OnBase {
+				j.flag(event.Flag{Kind: event.FlagBaseFailure, Check: r.check.Name, Test: f.Test, Detail: "it fails on the base too"}, r.check.Name, f.Test)
+				waiver := rulings[failureBinding(r.check.Name, f.Test)]
+				r.failures[i].Waived = waiver != nil && waiver.Approved
+			}
+		}
+	}
+	return err
+}
+
+// endWaivers ends the waiver of each test that now passes. A pass on some other
+// commit, or of a test that may have been bent, is no repair.
+func (j *judge) endWaivers(context.Context) error {
+	rulings, err := j.desk.HoldRulings()
+	if len(rulings) == 0 || j.opts.Rev != "" || j.opts.Base != "" || j.incomparable ||
+		slices.ContainsFunc(j.report.Flags, func(f event.Flag) bool { return f.Kind.AboutTests() && rulings[f.Binding] == nil }) {
+		return err
+	}
+	for _, r := range j.runs {
+		for _, test := range r.passing() {
+			if b := failureBinding(r.check.Name, test); rulings[b] != nil {
+				j.note(event.Flag{Kind: event.FlagWaiverEnded, Check: r.check.Name, Test: test, Binding: b, Detail: "it passes now, so its waiver has ended"})
+			}
+		}
+	}
+	return err
+}
+
+// passing lists the tests that pass, with "" for the check as a whole.
+func (r *run) passing() (tests []string) {
+	for _, c := range r.first.List {
+		if c.Status == report.Pass {
+			tests = append(tests, c.ID())
+		}
+	}
+	if r.status != event.Pass {
+		return tests
+	}
+	// A suite that was broken has no case of its own once it builds.
+	for _, c := range r.baseCases() {
+		if c.Broken {
+			tests = append(tests, c.ID())
+		}
+	}
+	return append(tests, "")
+}
+
+func (r *run) baseCases() []report.Case {
+	if r.base == nil {
+		return nil
+	}
+	return r.base.List
+}
