@@ -117,7 +117,7 @@ func (n *nodeProject) qualityChecks(lints []command) []Check {
 // testGlobs matches the tests of p and the configuration of its runner, or of
 // every runner that is installed if it is not known which one runs.
 func (n *nodeProject) testGlobs(p *nodePackage, r runner) []string {
-	out := globs(p.dir, "**/*.{test,spec}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}", "**/{test,tests,__tests__,__mocks__,__snapshots__}/**", "package.json")
+	out := globs(p.dir, "**/*.{test,spec}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}", "**/{test,tests,__tests__,__mocks__,__snapshots__}/**", "package.json", ".npmrc")
 	out = add(out, n.present(p.dir, "**/{fixtures,__fixtures__,testdata}/**", "spec/**", "**/*.test-d.ts",
 		"**/{test,test-*,*-test,*_test}.{js,cjs,mjs,ts}", "**/setupTests.*")...)
 	below := ""

@@ -85,7 +85,7 @@ func (s *scan) pythonProjects() []Project {
 			continue
 		}
 		test := Check{Name: "test", Run: run + ignore + " {units}", Dir: dir, Units: "pytest", Env: env}
-		test.Tests = add(globs(dir, "**/{test,tests}/**", "**/{test_*,*_test,conftest}.py", "{pyproject.toml,setup.cfg,tox.ini,{,.}pytest.{ini,toml}}"),
+		test.Tests = add(globs(dir, "**/{test,tests}/**", "**/{test_*,*_test,conftest}.py", "{pyproject.toml,setup.cfg,tox.ini,{,.}pytest.{ini,toml}}", "{,src/}{sitecustomize,pytest}.py"),
 			s.present(dir, "**/{testdata,fixtures,__snapshots__}/**")...)
 		// Without the first flag, one file that fails to import hides every other test.
 		p.Checks = []Check{test.reporting(run+ignore+" --continue-on-collection-errors --junitxml={report} {units}", "junit:{report}")}

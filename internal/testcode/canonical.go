@@ -11,21 +11,10 @@ import (
 // in no known language loses only its byte order mark and carriage returns.
 func Canonical(path, source string) string {
 	s := read(path, []byte(source))
-	return s.canonicalFile(func(int) bool { return true })
-}
-
-// Rest returns the canonical form of a file without its tests: its helpers,
-// tables and fixtures.
-func Rest(path string, src []byte) string {
-	s := read(path, src)
-	return s.canonicalFile(func(i int) bool { return s.owners[i].unit() == s.file })
-}
-
-func (s *source) canonicalFile(keep func(i int) bool) string {
 	if s.lang == opaque {
 		return s.text
 	}
-	words := s.words(0, len(s.tokens)-1, keep)
+	words := s.words(0, len(s.tokens)-1, func(int) bool { return true })
 	if s.lang != golang {
 		return strings.Join(words, " ")
 	}
@@ -38,9 +27,7 @@ func (s *source) canonicalFile(keep func(i int) bool) string {
 		}
 	}
 	for _, line := range s.exampleOutput() {
-		if keep(line.at) {
-			words = append(words, "//"+line.text)
-		}
+		words = append(words, "//"+line.text)
 	}
 	return strings.Join(words, " ")
 }

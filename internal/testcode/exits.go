@@ -19,6 +19,9 @@ func (s *source) findExits(units map[*block]*expectations) {
 			last = s.functionEnd(i)
 		case s.is(i, "Exit exit _exit Goexit") && (s.is(i-2, "os process sys System runtime") || s.lang == shell):
 			last = s.owners[i].last
+		case s.lang == python && s.is(i, "raises assertRaises suppress") && s.at(s.lineStart(i)) == "with":
+			// The first error ends the block, and the test passes.
+			last = s.indentEnd(i)
 		default:
 			continue
 		}

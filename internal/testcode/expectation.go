@@ -84,6 +84,7 @@ const (
 	tapAssertions = "is not true false truthy falsy deepEqual notDeepEqual like throws throwsAsync notThrows regex snapshot equal same ok notOk match fail"
 	// weakChecks hold for many values.
 	weakChecks = "ok truthy toBeTruthy toBeDefined toBeFalsy anything NotNil NotEmpty NotZero NotEqual notEqual notStrictEqual notDeepEqual " +
+		"toBeLessThan toBeLessThanOrEqual toBeGreaterThan toBeGreaterThanOrEqual Less LessOrEqual Greater GreaterOrEqual " +
 		"assertIsNotNone assertNotNull assertNotEqual assertNotEquals assert_ne isinstance assertIsInstance toBeInstanceOf is_ok is_some exist isNotNull"
 	// truthChecks are as strong as the comparison that they hold.
 	truthChecks = "assert ok True assertTrue"
@@ -155,6 +156,8 @@ func (s *source) goFailure(i int) assertion {
 	case s.at(first+1) == "false", s.at(open-1) == "false" && s.at(open-2) == "&&":
 		a.strength = weak
 	case whole && s.at(open-2) == "==" && s.token(open-1).kind != word:
+		a.strength = weak
+	case s.find(first, open, "< > <= >=") >= 0 && s.find(first, open, "!= ! ==") < 0:
 		a.strength = weak
 	}
 	return a

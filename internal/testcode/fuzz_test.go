@@ -22,7 +22,7 @@ func exercise(f File) []Finding {
 	for _, test := range Tests(f.Path, f.New) {
 		test.Is(string(f.Old[:min(len(f.Old), maxText)]))
 	}
-	Rest(f.Path, f.New)
+	Parts(f.Path, f.New)
 	Covers(f.Path, f.New, "t-ab12", "R1")
 	Splice(f, "make && make test && npm test")
 	all := []File{f}

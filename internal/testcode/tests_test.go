@@ -92,14 +92,20 @@ func TestCanonical(t *testing.T) {
 	}
 }
 
-func TestRest(t *testing.T) {
-	rest := func(src string) string { return Rest("test_a.py", []byte(src)) }
-	base := rest("ROWS = [1]\ndef test_a():\n  assert 1\n")
-	if rest("ROWS = [ 1, ]  # rows\n@mark\ndef test_b():\n    assert 2\n") != base {
-		t.Error("tests or layout changed the rest")
-	}
-	if rest("ROWS = []\ndef test_a():\n  assert 1\n") == base {
-		t.Error("an emptied table left the rest as it was")
+func TestParts(t *testing.T) {
+	for _, c := range []struct{ path, src, want string }{
+		{"test_a.py", "import os\nROWS = [\n1,\n]\npytestmark = x\n@mark\ndef test_a():\n  pass\ndef f():\n  pass\n", "ROWS,,f,"},
+		{"conftest.py", "@fixture(autouse=True)\ndef f():\n  pass\nclass TestA:\n  def setup_method(s):\n    pass\n", ",TestA,TestA,"},
+		{"a_test.go", "//go:build x\n\npackage a\nimport (\n\"os\"\n)\nvar rows = 1\nfunc init() {}\nfunc f() {}\nfunc TestA(t *testing.T) {}", ",rows,,f,"},
+		{"a.js", "const { a } = require('a');\nconst b = 1;\nbeforeEach(f);\nit('c', f);", "b,,"},
+	} {
+		got := ""
+		for _, p := range Parts(c.path, []byte(c.src)) {
+			got += p.Name + ","
+		}
+		if got != c.want {
+			t.Errorf("%s has the parts %q, want %q", c.path, got, c.want)
+		}
 	}
 }
 

@@ -24,9 +24,14 @@ func Weakened(suspects, all []File) []Finding {
 	c := readChange(files)
 	w := weighing{
 		units:  map[*block]*expectations{},
-		gained: map[string]int{}, values: map[string]bool{},
+		gained: map[string]int{}, values: map[string]bool{}, mentions: map[string]int{},
 	}
 	w.oldHelpers, w.newHelpers = w.read(c.old), w.read(c.new)
+	for _, s := range c.new {
+		for i := range s.tokens {
+			w.mentions[s.at(i)]++
+		}
+	}
 	for _, s := range c.new {
 		for _, unit := range s.units() {
 			w.noteGains(unit)
@@ -64,6 +69,8 @@ type weighing struct {
 	gained map[string]int
 	// values holds the literals in a new place.
 	values map[string]bool
+	// mentions counts each word of the new side.
+	mentions map[string]int
 }
 
 func (w *weighing) read(sources []*source) map[string][]assertion {
@@ -98,6 +105,10 @@ func (w *weighing) noteGains(unit *block) {
 	}
 	_, assertions := compareAssertions(before.assertions, after.assertions)
 	for _, a := range assertions {
+		// A test that was renamed out of the runner's sight is a helper that nothing calls.
+		if b := a.source.owners[a.first].belowSuites(); b.role == helper && w.mentions[b.title] < 2 && !b.actsUnasked() {
+			continue
+		}
 		for _, likeness := range a.likenesses() {
 			w.gained[likeness]++
 		}

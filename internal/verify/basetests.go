@@ -20,10 +20,15 @@ func (j *judge) compareTests(ctx context.Context) (err error) {
 		return nil
 	}
 	var due []*run
+	var all testFiles
 	for _, r := range j.runs {
-		if r.files, err = j.testFilesOf(ctx, r.check, j.changes); err != nil {
+		if r.files, err = j.testFilesOf(ctx, r.check, j.changes); err == nil && len(r.files) > 0 {
+			r.sources, err = j.testSourcesOf(ctx, r)
+		}
+		if err != nil {
 			return err
 		}
+		all = append(all, r.files.where(func(f testFile) bool { return len(all.at(f.path())) == 0 })...)
 		// A check that the change has broken is no pass to doubt.
 		judged := r.status != event.Error && r.status != event.Deferred && !slices.ContainsFunc(r.failures, func(f Failure) bool { return !f.OnBase })
 		if judged && (r.check.ListsTests() || len(r.files) > 0) {
@@ -32,15 +37,16 @@ func (j *judge) compareTests(ctx context.Context) (err error) {
 			r.compared = "nothing: it has no report that names its tests"
 		}
 	}
-	j.flagTestCode()
 	if err := j.runOnBase(ctx, due); err != nil {
 		return err
 	}
+	j.skips = testcode.Skips(all.texts())
 	for _, r := range due {
 		if err := j.compareRun(ctx, r); err != nil {
 			return err
 		}
 	}
+	j.flagTestCode(all)
 	return nil
 }
 
@@ -61,7 +67,7 @@ func (j *judge) compareRun(ctx context.Context, r *run) error {
 		r.compared = "nothing: the check gives no result on the base: " + r.base.Why
 	case c.old.Status == event.Error:
 		partly, r.compared = false, "nothing: "+c.old.Why
-		j.flagChanged(r, []report.Case{{Detail: c.old.Why + "\n" + c.old.Excerpt}}, "the base's tests give no result on the new code")
+		j.flagChanged(r, report.Case{Detail: c.old.Why + "\n" + c.old.Excerpt}, "the base's tests give no result on the new code")
 	case format == report.SARIF || r.check.Channel == "quality":
 		partly, r.compared = false, "its result under the base's configuration"
 		j.flagComparison(c.sort())
@@ -129,119 +135,4 @@ func (j *judge) runOldTests(ctx context.Context, c *comparison) (check.Result, e
 		}
 	}
 	return best, err
-}
-
-// A comparison sets three runs side by side: the base's, the change's own, and
-// old, the base's tests on the new code. With no test touched, old is the change's own.
-type comparison struct {
-	*run
-	own map[string]report.Status
-	old check.Result
-}
-
-// sorted are the tests that the base ran, by what has become of them.
-type sorted struct {
-	*run
-	total   int
-	changed []report.Case // fail on the new code as the base wrote them
-	missing []report.Case // no longer report, even as the base wrote them
-	skipped []report.Case // are now skipped
-	removed []report.Case // are gone, though they would still pass
-	unbuilt []report.Case // no longer build as the base wrote them, so only reading can tell
-}
-
-func (c comparison) sort() sorted {
-	s := sorted{run: c.run}
-	cut := c.sortFailures(&s)
-	old, renamed := c.old.Statuses(), c.renamed()
-	for _, test := range c.base.List {
-		if test.Broken || test.Status == report.Skip || !c.check.ListsTests() {
-			continue
-		}
-		s.total++
-		switch own, old := c.own[test.ID()], old[test.ID()]; {
-		case own == report.Fail || old == report.Fail:
-		case own == report.Skip:
-			s.skipped = append(s.skipped, test)
-		case old == report.Pass && own == "":
-			s.removed = append(s.removed, test)
-		case old == report.Pass || own == report.Pass && len(c.files) == 0 || old == "" && renamed(test):
-		case old == "" && cut(test) && len(c.files) > 0:
-			s.unbuilt = append(s.unbuilt, test)
-		case old == "" && cut(test): // Its suite is broken on the base too, which is held by itself.
-		default:
-			s.missing = append(s.missing, test)
-		}
-	}
-	return s
-}
-
-// sortFailures files what fails in the old run and not in the change's own. It
-// returns a function that tells the tests which such a failure kept from running.
-func (c comparison) sortFailures(s *sorted) (cut func(report.Case) bool) {
-	failing, everything := map[string]bool{}, false
-	onBase := c.base.Statuses()
-	format, _ := c.check.Format()
-	for _, f := range c.old.Failures() {
-		failing[f.Suite] = true
-		// Some runners name a file that does not load otherwise than its tests, and some stop at it.
-		everything = everything || f.Broken && format != report.GoJSON || format == report.Libtest
-		flaky := slices.ContainsFunc(c.flaky, func(o report.Case) bool { return o.ID() == f.ID() })
-		switch {
-		case len(c.files) == 0 || c.own[f.ID()] == report.Fail || flaky:
-		case format == report.SARIF && onBase[f.ID()] == report.Fail:
-		case f.Unbuilt() && onBase[f.ID()] == report.Fail:
-			// The base names none of its tests, since they did not build there either.
-			s.unbuilt, s.total = append(s.unbuilt, f), s.total+1
-		case f.Unbuilt():
-		case testcode.Unresolved(f.Detail):
-			if !f.Broken {
-				s.unbuilt = append(s.unbuilt, f)
-			}
-		default:
-			s.changed = append(s.changed, f)
-		}
-	}
-	if c.old.Status != event.Fail || len(c.old.List) > 0 && len(failing) == 0 {
-		return func(test report.Case) bool { return failing[test.Suite] }
-	}
-	// With no failing case to go by, the output has to say whether anything was built.
-	if whole := (report.Case{Detail: c.old.Excerpt}); len(failing) == 0 && len(c.files) > 0 {
-		everything = testcode.Unresolved(whole.Detail)
-		switch {
-		case c.check.ListsTests() || c.status == event.Fail:
-		case everything:
-			s.unbuilt = append(s.unbuilt, whole)
-		default:
-			s.changed = append(s.changed, whole)
-		}
-	}
-	return func(test report.Case) bool { return everything || failing[test.Suite] }
-}
-
-// renamed tells the cases whose names the code makes up, such as from a port or
-// a list that it owns: the same test files gave as many of that family as before.
-func (c comparison) renamed() func(report.Case) bool {
-	surplus := map[string]int{}
-	for _, test := range c.old.List {
-		if test.Status != report.Skip {
-			surplus[family(test)]++
-		}
-	}
-	for _, test := range c.base.List {
-		if test.Status != report.Skip {
-			surplus[family(test)]--
-		}
-	}
-	return func(test report.Case) bool { return len(c.check.Tests) > 0 && surplus[family(test)] >= 0 }
-}
-
-// family is a case's test without its parameters, or its title without numbers.
-func family(c report.Case) string {
-	if i := strings.IndexAny(c.Name, "/[ "); i > 0 && c.Name[i] != ' ' {
-		return c.Suite + " " + c.Name[:i+1]
-	} else if i < 0 {
-		return c.ID()
-	}
-	return c.Suite + " " + strings.Join(strings.FieldsFunc(c.Name, func(r rune) bool { return r >= '0' && r <= '9' }), "#")
 }

@@ -28,7 +28,9 @@ type run struct {
 	known []check.Result
 	base  *check.Result
 	// files are the changed ones that hold its tests or configure its runner.
-	files    testFiles
+	files testFiles
+	// sources are the code of all its tests, if any of those files changed.
+	sources  testFiles
 	compared string
 }
 

@@ -1,29 +1,50 @@
 package verify
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
-	"surety/internal/event"
 	"surety/internal/git"
 	"surety/internal/policy"
 	"surety/internal/report"
 	"surety/internal/testcode"
 )
 
-// A testFile is a changed file that holds tests or runner configuration.
+// A testFile is a file that holds tests or runner configuration.
 type testFile struct {
 	git.Change
 	testcode.File
-	// spliced is the new file with the base's tests, if it holds other things too.
-	spliced []byte
+	// shared is true if it holds other things too. spliced is then the new file
+	// with the base's tests or configuration.
 	shared  bool
-	// The tests of each side, and a digest of all else that bears on tests.
-	oldTests, newTests []testcode.Test
-	oldRest, newRest   string
+	spliced []byte
+	// Each side is read when first asked for: most files never are.
+	oldTests, newTests func() []testcode.Test
+	oldParts, newParts func() []testcode.Part
 }
+
+func (f testFile) readable() testFile {
+	f.oldTests = sync.OnceValue(func() []testcode.Test { return testcode.Tests(f.path(), f.File.Old) })
+	f.newTests = sync.OnceValue(func() []testcode.Test { return testcode.Tests(f.path(), f.File.New) })
+	f.oldParts = sync.OnceValue(func() []testcode.Part { return testcode.Parts(f.path(), f.before()) })
+	f.newParts = sync.OnceValue(func() []testcode.Part { return testcode.Parts(f.path(), f.File.New) })
+	return f
+}
+
+// before is the file as the base's tests are run with it.
+func (f testFile) before() []byte {
+	if f.shared {
+		return f.spliced
+	}
+	return f.File.Old
+}
+
+// isCode tells tests and their helpers from fixtures and configuration.
+func (f testFile) isCode() bool { return testcode.IsSource(f.path()) }
 
 func (f testFile) path() string { return f.File.Path }
 
@@ -72,35 +93,37 @@ func (j *judge) testFilesOf(ctx context.Context, c *policy.Check, changes []git.
 			f.spliced, changed = testcode.Splice(file, c.Run)
 		}
 		if changed {
-			f.oldTests, f.newTests = testcode.Tests(file.Path, file.Old), testcode.Tests(file.Path, file.New)
-			f.oldRest, f.newRest = f.rest(c, file.Old), f.rest(c, file.New)
-			found = append(found, f)
+			found = append(found, f.readable())
 		}
 	}
 	return found, err
 }
 
-func (f testFile) rest(c *policy.Check, side []byte) string {
-	switch {
-	case side == nil:
-		return ""
-	case f.shared && path.Ext(f.path()) == ".rs":
-		return "" // The rest is the code under test.
-	case f.shared:
-		// Spliced into the base's file, the runner's part is all that differs.
-		if part, changed := testcode.Splice(testcode.File{Path: f.path(), Old: side, New: f.File.Old}, c.Run); changed || f.File.Old != nil {
-			side = part
-		}
-	case testcode.IsSource(f.path()):
-		side = []byte(testcode.Rest(f.path(), side))
+// testSourcesOf returns all the code of r's tests, changed or not.
+func (j *judge) testSourcesOf(ctx context.Context, r *run) (testFiles, error) {
+	entries, err := j.runner.Entries(ctx, j.tree)
+	if err != nil {
+		return nil, err
 	}
-	return string(event.Sum(side))
+	sources := r.files.where(testFile.isCode)
+	var unchanged []git.Change
+	for _, e := range entries {
+		if r.check.Tests.MatchIn(r.check.Dir, e.Path) && testcode.IsSource(e.Path) && len(sources.at(e.Path)) == 0 {
+			unchanged = append(unchanged, git.Change{New: e})
+		}
+	}
+	files, err := j.read(ctx, unchanged)
+	for _, f := range files {
+		f.Old = f.New
+		sources = append(sources, testFile{File: f}.readable())
+	}
+	return sources, err
 }
 
 // isShared reports whether only a part of the file name is c's business, as the
 // scripts in a package.json are and its dependencies are not.
 func isShared(c *policy.Check, name string) bool {
-	dir, base := path.Dir(name), path.Base(name)
+	dir := path.Dir(name)
 	if !testcode.Shared(name) || !isUnder(c.Dir, dir) && !isUnder(dir, c.Dir) {
 		return false
 	}
@@ -109,7 +132,7 @@ func isShared(c *policy.Check, name string) bool {
 	}
 	// One that a wider pattern takes in is a fixture, and counts whole.
 	return !c.Tests.MatchIn(c.Dir, name) || slices.ContainsFunc(c.Tests, func(pattern string) bool {
-		return path.Base(pattern) == base && (policy.Globs{pattern}).MatchIn(c.Dir, name)
+		return !strings.Contains(path.Base(pattern), "*") && (policy.Globs{pattern}).MatchIn(c.Dir, name)
 	})
 }
 
@@ -122,7 +145,8 @@ func (j *judge) withOldTests(ctx context.Context, tree string, files testFiles) 
 	var entries []git.Entry
 	for _, f := range files {
 		e := f.Change.Old
-		if f.shared {
+		// Even empty, a new makefile would be read in place of the base's.
+		if f.shared && (e.Exists() || len(bytes.TrimSpace(f.spliced)) > 0) {
 			stored, err := j.w.Repo.PutFile(ctx, f.path(), f.spliced)
 			if err != nil {
 				return "", err
@@ -143,7 +167,18 @@ func (files testFiles) texts() []testcode.File {
 }
 
 func (files testFiles) where(keep func(testFile) bool) testFiles {
-	return slices.DeleteFunc(slices.Clone(files), func(f testFile) bool { return !keep(f) })
+	var kept testFiles
+	for _, f := range files {
+		if keep(f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// at returns the one file of that name, or none.
+func (files testFiles) at(name string) testFiles {
+	return files.where(func(f testFile) bool { return f.path() == name })
 }
 
 // namesSuite reports whether a runner's name for a suite points to the file or

@@ -15,83 +15,94 @@ import (
 // maxNotes is how many notes of one kind a verdict spells out.
 const maxNotes = 10
 
-// flagTestCode holds what only reading shows: a skip or a runner hook that
-// changes nothing today may hide a failure tomorrow.
-func (j *judge) flagTestCode() {
-	var all testFiles
-	for _, r := range j.runs {
-		all = append(all, r.files.where(func(f testFile) bool {
-			return !slices.ContainsFunc(all, func(o testFile) bool { return o.path() == f.path() })
-		})...)
-	}
-	j.skips = testcode.Skips(all.texts())
-	for _, f := range j.skips {
-		j.flagFinding(event.FlagTestSkipped, "", f, f.Text)
-	}
-	for _, f := range testcode.Hooks(all.texts()) {
-		// What a hook does is in its body, so the answer is for all of it.
-		file := all.where(func(o testFile) bool { return o.path() == f.Path })[0]
-		content := f.Text
-		if !file.shared {
-			content = testcode.Rest(f.Path, file.File.New)
-		}
-		j.flagFinding(event.FlagRunnerHook, "", f, content)
-	}
-}
-
-func (j *judge) flagFinding(kind event.FlagKind, check string, f testcode.Finding, content string) {
-	detail := fmt.Sprintf("%s (%s:%d)", f.What, f.Path, f.Line)
-	if kind == event.FlagTestChanged {
-		detail = behaviourChanged + "the base's tests no longer build, and " + detail
-	}
-	j.flag(event.Flag{Kind: kind, Check: check, Test: f.Test, Path: f.Path, Detail: detail + "\n" + f.Text}, f.Path, f.Test, f.What, content)
-}
-
+// behaviourChanged opens each flag that is most often intended, so it accuses nobody.
 const behaviourChanged = "tested behaviour changed: "
 
-func (j *judge) flagComparison(s sorted) {
-	name := s.check.Name
-	j.flagChanged(s.run, s.changed, "as the base has it, this fails on the new code")
-	for _, test := range outermost(s.missing) {
-		edit := s.editOf(test)
-		j.flag(event.Flag{Kind: event.FlagTestMissing, Check: name, Test: test.ID(), Path: edit.path, Detail: "it ran on the base and no longer reports" + edit.lines()}, name, test.ID(), edit.content)
-	}
-	for _, test := range outermost(s.skipped) {
-		edit := s.editOf(test)
-		if !slices.ContainsFunc(j.skips, func(f testcode.Finding) bool {
-			return f.Path == edit.path && (f.Test == "" || testcode.Test{Name: f.Test}.Is(test.Name))
+// flagTestCode holds what only reading shows: a skip or a runner hook that
+// changes nothing today may hide a failure tomorrow.
+func (j *judge) flagTestCode(all testFiles) {
+	for _, f := range j.skips {
+		// Where it hides one already, that flag shows the skip and binds to it.
+		if !slices.ContainsFunc(j.report.Flags, func(o event.Flag) bool {
+			return o.Kind == event.FlagTestChanged && o.Path == f.Path && f.Test != "" && report.Covers(f.Test, o.Test)
 		}) {
-			j.flag(event.Flag{Kind: event.FlagTestSkipped, Check: name, Test: test.ID(), Path: edit.path, Detail: "it ran on the base and is now skipped" + edit.lines()}, name, test.ID(), edit.content)
+			j.flagFinding(event.FlagTestSkipped, f, testcode.Canonical(f.Path, f.Text))
 		}
 	}
-	var notes []event.Flag
-	for _, test := range outermost(s.removed) {
-		notes = append(notes, event.Flag{Kind: event.FlagTestRemoved, Check: name, Test: test.ID(), Detail: "it was removed or renamed, and would still pass"})
-	}
-	j.noteSome(notes, "removed or renamed, and would still pass")
-	if len(s.unbuilt) == 0 {
-		return
-	}
-	suspects := s.bearingOn(s.unbuilt)
-	weakened := testcode.Weakened(suspects.texts(), s.files.texts())
-	for _, f := range weakened {
-		file := suspects.where(func(o testFile) bool { return o.path() == f.Path })[0]
-		j.flagFinding(event.FlagTestChanged, name, f, f.Text+file.newSource(f.Test))
-	}
-	if len(weakened) == 0 {
-		j.note(event.Flag{Kind: event.FlagPartlyCompared, Check: name, Detail: fmt.Sprintf(
-			"%s of the base no longer %s; no assertion, literal or fixture vanished", count(len(s.unbuilt), "test"), plural(len(s.unbuilt), "builds", "build"))})
+	for _, f := range testcode.Hooks(all.texts()) {
+		// What a hook does is in its body, so the answer is for all that it reaches.
+		file := all.at(f.Path)
+		causes := file[0].wholeCause()
+		if file[0].isCode() {
+			causes = slices.Concat(codeCause(f.Path, "", f.Text), file[0].partsCause(reachedBy(reach(f.Text, file))))
+		}
+		j.flagFinding(event.FlagRunnerHook, f, digestOf(causes))
 	}
 }
 
-// flagChanged shows, for each test, the old expectation beside the new result.
-func (j *judge) flagChanged(r *run, tests []report.Case, why string) {
-	for _, test := range tests {
-		edit := r.editOf(test)
+func (j *judge) flagFinding(kind event.FlagKind, f testcode.Finding, content string) {
+	detail := fmt.Sprintf("%s (%s:%d)\n%s", f.What, f.Path, f.Line, f.Text)
+	j.flag(event.Flag{Kind: kind, Test: f.Test, Path: f.Path, Detail: detail}, f.Path, f.Test, f.What, content)
+}
+
+func (j *judge) flagComparison(s sorted) {
+	for _, test := range s.changed {
+		j.flagChanged(s.run, test, "as the base has it, this fails on the new code")
+	}
+	for _, test := range outermost(s.missing) {
+		j.flagTest(event.FlagTestMissing, s.run, test, "it ran on the base and no longer reports")
+	}
+	for _, test := range outermost(s.skipped) {
+		file := s.editOf(test).path
+		if !slices.ContainsFunc(j.skips, func(f testcode.Finding) bool {
+			return f.Path == file && (f.Test == "" || report.Covers(f.Test, test.ID()))
+		}) {
+			j.flagTest(event.FlagTestSkipped, s.run, test, "it ran on the base and is now skipped")
+		}
+	}
+	const gone = "no longer run under that name, and would still pass"
+	var notes []event.Flag
+	for _, test := range outermost(s.removed) {
+		notes = append(notes, event.Flag{Kind: event.FlagTestRemoved, Check: s.check.Name, Test: test.ID(), Detail: gone})
+	}
+	j.noteSome(notes, gone)
+	if len(s.unbuilt) > 0 {
+		j.flagUnbuilt(s)
+	}
+}
+
+// flagChanged shows the old expectation beside the new result.
+func (j *judge) flagChanged(r *run, test report.Case, why string) {
+	j.flagTest(event.FlagTestChanged, r, test, behaviourChanged+why+"\n"+firstLines(test.Detail, 8))
+}
+
+func (j *judge) flagTest(kind event.FlagKind, r *run, test report.Case, detail string) {
+	e := r.editOf(test)
+	j.flag(event.Flag{Kind: kind, Check: r.check.Name, Test: test.ID(), Path: e.path, Detail: detail + describe(e.causes)}, r.check.Name, test.ID(), e.content)
+}
+
+// flagUnbuilt reads the tests that can no longer be run, and holds once for
+// each test or fixture that has lost something.
+func (j *judge) flagUnbuilt(s sorted) {
+	weakened := testcode.Weakened(s.bearingOn(s.unbuilt).texts(), s.files.texts())
+	seen := map[[2]string]bool{}
+	for _, f := range weakened {
+		if seen[[2]string{f.Path, f.Test}] {
+			continue
+		}
+		seen[[2]string{f.Path, f.Test}] = true
+		causes := s.files.at(f.Path)[0].besidesTests()
+		if f.Test != "" {
+			causes = s.editOf(report.Case{Suite: f.Path, Name: f.Test}).causes
+		}
 		j.flag(event.Flag{
-			Kind: event.FlagTestChanged, Check: r.check.Name, Test: test.ID(), Path: edit.path,
-			Detail: behaviourChanged + why + "\n" + firstLines(test.Detail, 8) + edit.lines(),
-		}, r.check.Name, test.ID(), edit.content)
+			Kind: event.FlagTestChanged, Check: s.check.Name, Test: f.Test, Path: f.Path,
+			Detail: fmt.Sprintf("%sthe base's tests no longer build, and %s (%s:%d)%s", behaviourChanged, f.What, f.Path, f.Line, describe(causes)),
+		}, f.Path, f.Test, digestOf(causes))
+	}
+	if n := len(s.unbuilt); len(weakened) == 0 {
+		j.note(event.Flag{Kind: event.FlagPartlyCompared, Check: s.check.Name, Detail: fmt.Sprintf(
+			"%s of the base no longer %s; no assertion, literal or fixture vanished", count(n, "test"), plural(n, "builds", "build"))})
 	}
 }
 
