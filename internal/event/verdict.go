@@ -88,6 +88,8 @@ type CheckResult struct {
 	// Receipt is the first run; SecondRun repeated a failure in a fresh checkout.
 	Receipt   Digest `json:"receipt"`
 	SecondRun Digest `json:"second_run,omitempty"`
+	// Uncontained lists what the system could not contain: files, network.
+	Uncontained []string `json:"uncontained,omitempty"`
 	// Compared says how much of the base's tests could be compared with the change.
 	Compared string `json:"compared,omitempty"`
 	// Failed and Flaky name the first tests that failed every time, and only once.
@@ -165,6 +167,7 @@ const (
 	FlagPerson           FlagKind = "needs-person"
 	FlagOutsideScope     FlagKind = "outside-scope"
 	FlagEmptyChange      FlagKind = "empty-change"
+	FlagTreeChanged      FlagKind = "tree-changed"
 	FlagNoChecks         FlagKind = "no-checks"
 	FlagCarryMissing     FlagKind = "carry-missing"
 )

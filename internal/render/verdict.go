@@ -85,6 +85,9 @@ func (p Printer) Requirement(q event.RequirementResult, text string) {
 func (p Printer) Check(c verify.CheckReport) {
 	tone := map[event.Status]Tone{event.Pass: Good, event.Fail: Bad, event.Flaky: Warn, event.Error: Warn}[c.Status]
 	facts := slices.DeleteFunc([]string{Tests(c.Tests), c.Why}, func(s string) bool { return s == "" })
+	if len(c.Uncontained) > 0 {
+		facts = append(facts, strings.Join(c.Uncontained, " and ")+" not contained")
+	}
 	if c.Reused {
 		facts = append(facts, "reused")
 	} else if c.WallMS > 0 {

@@ -106,4 +106,3 @@ func (j *judge) flagPaths(context.Context) error {
 	}
 	return nil
 }
-

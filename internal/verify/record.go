@@ -82,7 +82,7 @@ func (j *judge) conclude(ctx context.Context) (*Report, error) {
 func (j *judge) reportOn(r *run) CheckReport {
 	c := CheckReport{Failures: r.failures, WallMS: r.first.WallMS, CheckResult: event.CheckResult{
 		Name: r.check.Name, Unit: cmp.Or(check.AllUnits(r.check), "."), Status: r.status, Why: r.why,
-		Reused: r.first.Reused, Tests: r.first.Tests, Receipt: r.first.ID, Compared: r.compared,
+		Reused: r.first.Reused, Tests: r.first.Tests, Receipt: r.first.ID, Compared: r.compared, Uncontained: r.uncontained(),
 		Flaky: check.Names(slices.Concat(r.flaky, slices.DeleteFunc(slices.Clone(r.first.List), func(c report.Case) bool { return !c.Flaky }))),
 	}}
 	for _, f := range r.failures {

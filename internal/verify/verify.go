@@ -119,7 +119,7 @@ func (j *judge) gather(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		j.runChecks, j.repeatFailures, j.compareFailures, j.compareTests,
 		j.repeatNewProofs, j.proveRequirements, j.proveStatements,
-		j.flagPolicy, j.flagContract, j.flagPaths, j.flagFailures, j.endWaivers, j.noteSuppressions,
+		j.flagPolicy, j.flagContract, j.flagPaths, j.flagFailures, j.endWaivers, j.noteSuppressions, j.noteTrespass,
 		j.excuseTestChanges, j.storeEvidence, j.applyRulings,
 	} {
 		if err := step(ctx); err != nil {
