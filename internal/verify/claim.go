@@ -46,6 +46,9 @@ func Done(ctx context.Context, w *workspace.Workspace, c Claim, opts Options) (*
 	}
 	defer j.runner.Close()
 	j.claim = &c
+	if err := j.tidyStatements(); err != nil {
+		return nil, err
+	}
 	claimed, err := w.Ledger.Append(w.Actor, event.Claim{
 		Task: j.report.Task, Tree: j.tree, Met: c.Met, Left: c.Left, Blocked: c.Blocked, Statements: c.Statements,
 	})

@@ -8,7 +8,28 @@ import (
 	"strings"
 
 	"surety/internal/event"
+	"surety/internal/fail"
 )
+
+// tidyStatements spells each pointer as the policy and git do.
+func (j *judge) tidyStatements() error {
+	j.claim.Statements = slices.Clone(j.claim.Statements)
+	for i := range j.claim.Statements {
+		s := &j.claim.Statements[i]
+		for _, field := range []*string{&s.Text, &s.Commit, &s.Check, &s.Path, &s.URL} {
+			*field = strings.TrimSpace(*field)
+		}
+		if s.Text == "" {
+			return fail.Usagef("--claims: statement %d has no `text`", i+1)
+		}
+		for _, name := range j.policy.Names() {
+			if j.policy.Checks[s.Check] == nil && strings.EqualFold(name, s.Check) {
+				s.Check = name
+			}
+		}
+	}
+	return nil
+}
 
 // pointless says why s gives nothing to check, or returns "".
 func (j *judge) pointless(s event.Statement) string {

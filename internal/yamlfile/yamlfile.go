@@ -179,6 +179,10 @@ func (d *Doc) syntaxError(text string, err error) error {
 		switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]; {
 		case strings.HasPrefix(line, "<<<<<<< "):
 			return &Error{d.name, i + 1, "the file has an unresolved merge conflict"}
+		case strings.HasPrefix(line, "```"):
+			return &Error{d.name, i + 1, "this is a Markdown code fence; take it and its partner out"}
+		case i < e.Line && strings.Contains(line, ":\u00a0"):
+			return &Error{d.name, i + 1, "a no-break space follows the colon; YAML needs a plain one"}
 		case i+1 >= e.Line && i <= e.Line && indent != line && strings.Trim(indent, " ") != "":
 			return &Error{d.name, i + 1, badIndent}
 		}

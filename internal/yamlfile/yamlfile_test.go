@@ -84,6 +84,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"jobs:\n  a: x\n\tb: y", "f:3:", "tab"},
 		{"jobs:\n\u00a0\u00a0a: x", "f:2:", "no-break space"},
 		{"on: true\n<<<<<<< HEAD\ntags: a\n=======\ntags: b\n>>>>>>> x", "f:2:", "merge conflict"},
+		{"```yaml\non: true\n```", "f:1:", "code fence"},
+		{"on:\u00a0true\ntags: a", "f:1:", "no-break space"},
 		{"on: true\n---\non: false", "f:2:", "second document"},
 		{"on: true\ntags: \xe9", "f:2:", "not UTF-8"},
 		{"on: maybe", "f:1:", "true or false"},
