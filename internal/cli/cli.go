@@ -133,6 +133,7 @@ func (a *app) inRepo(do action) func(*cobra.Command, []string) error {
 		if err != nil {
 			return err
 		}
+		defer w.Ledger.Close()
 		return do(cmd.Context(), w, args)
 	}
 }

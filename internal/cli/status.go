@@ -38,13 +38,12 @@ func (a *app) statusCommand() *cobra.Command {
 			if s.Stop, err = turn.PreferenceOf(ctx, w); err != nil {
 				return err
 			}
-			if s.Tasks, err = task.List(ctx, w); err != nil {
+			if s.Tasks, err = task.List(ctx, w, false); err != nil {
 				return err
 			}
 			if s.Inbox, err = inbox(w, request.NewDesk(w, p)); err != nil {
 				return err
 			}
-			s.Tasks = slices.DeleteFunc(s.Tasks, isOver)
 			return a.show(s, s.print)
 		}),
 	}

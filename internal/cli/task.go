@@ -26,18 +26,16 @@ func (a *app) showTask(ctx context.Context, w *workspace.Workspace, id string, t
 	return a.show(v, func(p render.Printer) { text(p, v) })
 }
 
-func isOver(v task.View) bool { return v.Closure != nil }
-
 func (a *app) taskListCommand() *cobra.Command {
 	var ready, all bool
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the open tasks", Args: cobra.NoArgs,
 		RunE: a.inRepo(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
-			tasks, err := task.List(ctx, w)
+			tasks, err := task.List(ctx, w, all)
 			if err != nil {
 				return err
 			}
-			tasks = slices.DeleteFunc(tasks, func(v task.View) bool { return ready && v.State != state.Ready || !all && isOver(v) })
+			tasks = slices.DeleteFunc(tasks, func(v task.View) bool { return ready && v.State != state.Ready })
 			return a.show(tasks, func(p render.Printer) {
 				for _, v := range tasks {
 					p.TaskLine(v)

@@ -10,36 +10,6 @@ type Body interface {
 	Keys() []Key
 }
 
-// A Key is a subject under which events are looked up.
-type Key string
-
-// The keys of the verdicts that ended a waiver, and that met a flaky test.
-const (
-	WaiverEndedKey Key = "waiver-ended"
-	FlakyKey       Key = "flaky"
-)
-
-// TaskKey finds everything that concerns a task.
-func TaskKey(id string) Key { return Key("task:" + id) }
-
-// TreeKey finds the verdicts on a git tree.
-func TreeKey(tree string) Key { return Key("tree:" + tree) }
-
-// CheckKey finds the receipts of a check.
-func CheckKey(name string) Key { return Key("check:" + name) }
-
-// InputsKey finds the receipts of runs that had the same inputs.
-func InputsKey(d Digest) Key { return Key("inputs:" + d) }
-
-// RequestKey finds a request and its answers.
-func RequestKey(id string) Key { return Key("request:" + id) }
-
-// KindKey finds the requests of one kind and their answers.
-func KindKey(kind RequestKind) Key { return Key("kind:" + kind) }
-
-// LineKey finds the verdicts on one line of work.
-func LineKey(line string) Key { return Key("line:" + line) }
-
 // As returns e's body if it is a T. It is not once withdrawn or if malformed.
 func As[T Body](e Event) (body T, ok bool) {
 	if e.Type != body.Type() || e.Data == nil {

@@ -102,4 +102,12 @@ func (a Answer) Signed() []byte {
 func (Answer) Type() string { return TypeAnswer }
 
 // Keys implements Body.
-func (a Answer) Keys() []Key { return withTask(a.Task, RequestKey(a.ID()), KindKey(a.Kind)) }
+func (a Answer) Keys() []Key {
+	keys := withTask(a.Task, RequestKey(a.ID()), KindKey(a.Kind))
+	if a.Kind == AskHold {
+		for _, entry := range SubjectOf[Hold](a.Question).Entries {
+			keys = append(keys, BindingKey(entry))
+		}
+	}
+	return keys
+}

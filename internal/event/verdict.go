@@ -77,6 +77,15 @@ type Verdict struct {
 	Flags        []Flag              `json:"flags"`
 }
 
+// TaskLine is the line of work of the claims on a task.
+func TaskLine(id string) string { return "task:" + id }
+
+// BranchLine is the line of work of the files on a branch.
+func BranchLine(name string) string { return "branch:" + name }
+
+// RevLine is the line of work of a tree that was named, not found on disk.
+func RevLine(tree string) string { return "rev:" + tree }
+
 // A CheckResult is what one check contributed to a verdict.
 type CheckResult struct {
 	Name   string  `json:"name"`
@@ -206,8 +215,13 @@ func (Verdict) Type() string { return TypeVerdict }
 // Keys implements Body.
 func (v Verdict) Keys() []Key {
 	keys := withTask(v.Task, TreeKey(v.Tree), LineKey(v.Line))
-	if slices.ContainsFunc(v.Flags, func(f Flag) bool { return f.Kind == FlagWaiverEnded }) {
-		keys = append(keys, WaiverEndedKey)
+	if !v.ChosenBase && !strings.HasPrefix(v.Line, RevLine("")) {
+		keys = append(keys, WorktreeKey(v.Worktree))
+	}
+	for _, f := range v.Flags {
+		if f.Kind == FlagWaiverEnded || f.Cleared != "" && f.Kind.AboutTests() && v.Task != "" && v.Outcome.OK() {
+			keys = append(keys, BindingKey(f.Binding))
+		}
 	}
 	if slices.ContainsFunc(v.Checks, func(c CheckResult) bool { return c.Status == Flaky || len(c.Flaky) > 0 }) {
 		keys = append(keys, FlakyKey)

@@ -3,7 +3,6 @@ package health
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -51,14 +50,15 @@ func (d *doctor) say(level Level, topic, name, format string, args ...any) {
 // Doctor examines the set-up. It launches each hook and runs each negative control.
 func Doctor(ctx context.Context, w *workspace.Workspace, progress func(doing string)) ([]Finding, error) {
 	d := &doctor{w: w, progress: progress}
-	var err error
-	if d.policy, err = policy.Load(ctx, w); errors.Is(err, policy.ErrNotLocked) {
-		return nil, err
-	} else if err != nil {
+	events, err := w.Ledger.Check()
+	if err != nil {
 		d.say(Problem, "ledger", "", "%v", err)
 		return d.findings, ctx.Err()
 	}
-	d.say(OK, "ledger", "", "every event is in its chain")
+	if d.policy, err = policy.Load(ctx, w); err != nil {
+		return nil, err
+	}
+	d.say(OK, "ledger", "", "all %d events are in their chains", events)
 	d.examinePolicy()
 	for _, status := range Hooks(w) {
 		d.examineHooks(ctx, status)

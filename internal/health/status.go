@@ -100,8 +100,25 @@ func Look(ctx context.Context, w *workspace.Workspace, p *policy.Policy) (*Statu
 	if s.Flaky, err = flakes(w); err != nil {
 		return nil, err
 	}
-	s.Waived, err = request.NewDesk(w, p).Waivers()
+	s.Waived, err = waived(request.NewDesk(w, p), s.Verdict)
 	return s, err
+}
+
+// waived returns the failures of the base in v that a person has accepted.
+func waived(desk *request.Desk, v *LastVerdict) ([]event.Flag, error) {
+	flags := []event.Flag{}
+	for _, f := range cmp.Or(v, &LastVerdict{}).Flags {
+		if f.Kind != event.FlagBaseFailure {
+			continue
+		}
+		if ruling, err := desk.HoldRuling(f.Binding); err != nil {
+			return nil, err
+		} else if ruling != nil && ruling.Approved {
+			f.Holds, f.Cleared = false, ruling.String()
+			flags = append(flags, f)
+		}
+	}
+	return flags, nil
 }
 
 func lookAtPolicy(w *workspace.Workspace, p *policy.Policy) PolicyStatus {
@@ -135,14 +152,13 @@ func Hooks(w *workspace.Workspace) []HookStatus {
 }
 
 func lastVerdict(w *workspace.Workspace, tree string, version event.Digest) (*LastVerdict, error) {
-	for _, q := range []ledger.Query{{Key: event.TreeKey(tree), Last: 100}, {Local: true, Last: 100}} {
+	for _, q := range []ledger.Query{{Key: event.TreeKey(tree), Last: 5}, {Key: event.WorktreeKey(w.Repo.Worktree()), Local: true, Last: 1}} {
 		verdicts, err := w.Verdicts(q)
 		if err != nil {
 			return nil, err
 		}
 		for _, v := range slices.Backward(verdicts) {
-			here := v.Body.Tree == tree || v.Body.Worktree == w.Repo.Worktree() && !strings.HasPrefix(v.Body.Line, "branch:@")
-			if here && !v.Body.ChosenBase {
+			if !v.Body.ChosenBase {
 				return &LastVerdict{v.Body, v.Event.Time, v.Body.Tree != tree || v.Body.Policy != version}, nil
 			}
 		}
@@ -150,9 +166,12 @@ func lastVerdict(w *workspace.Workspace, tree string, version event.Digest) (*La
 	return nil, nil
 }
 
+// maxFlakes is how many of the newest verdicts with a flake are counted.
+const maxFlakes = 100
+
 // flakes returns the flakiest first.
 func flakes(w *workspace.Workspace) ([]Flake, error) {
-	verdicts, err := w.Verdicts(ledger.Query{Key: event.FlakyKey})
+	verdicts, err := w.Verdicts(ledger.Query{Key: event.FlakyKey, Last: maxFlakes})
 	counts := map[Flake]int{}
 	for _, v := range verdicts {
 		for _, c := range v.Body.Checks {

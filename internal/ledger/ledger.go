@@ -3,6 +3,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -28,64 +29,22 @@ const lockWait = 30 * time.Second
 type Ledger struct {
 	dir string
 
-	mu     sync.Mutex
-	chains map[string]*chain // by writer
-	events []event.Event     // in order
-	keys   map[event.Digest][]event.Key
+	mu       sync.Mutex
+	db       *db // nil until there is something to read
+	inMemory bool
+	chains   map[string]*chain // by writer, as the index has them
+	// written is the newest head of this clone's chain that this ledger has written.
+	written int64
 }
 
 // Open returns the ledger in dir. Nothing is read or created until it is used.
-func Open(dir string) *Ledger {
-	return &Ledger{dir: dir, chains: map[string]*chain{}, keys: map[event.Digest][]event.Key{}}
-}
+func Open(dir string) *Ledger { return &Ledger{dir: dir, chains: map[string]*chain{}} }
 
-// A Query selects events. Its zero value selects all.
-type Query struct {
-	Types []string
-	Key   event.Key
-	// Local keeps only events that this clone wrote.
-	Local bool
-	// Last keeps only the newest so many.
-	Last int
-}
-
-// Find returns the events that match q, oldest first. It takes no lock, and
-// sees every append that returned before it was called.
-func (l *Ledger) Find(q Query) ([]event.Event, error) {
+// Close lets go of the index. The ledger opens it again if it is used.
+func (l *Ledger) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := l.catchUp(); err != nil {
-		return nil, err
-	}
-	own, err := l.writer()
-	if err != nil {
-		return nil, err
-	}
-	var found []event.Event
-	for _, e := range slices.Backward(l.events) {
-		if q.Last > 0 && len(found) == q.Last {
-			break
-		}
-		if (q.Types == nil || slices.Contains(q.Types, e.Type)) && (!q.Local || e.Writer == own) && l.about(e, q.Key) {
-			found = append(found, e)
-		}
-	}
-	slices.Reverse(found)
-	return found, nil
-}
-
-func (l *Ledger) about(e event.Event, key event.Key) bool {
-	if key == "" {
-		return true
-	}
-	keys, ok := l.keys[e.ID]
-	if !ok {
-		if body := e.Body(); body != nil {
-			keys = body.Keys()
-		}
-		l.keys[e.ID] = keys
-	}
-	return slices.Contains(keys, key)
+	l.close()
 }
 
 // A Draft is an event that has no place in the chain yet.
@@ -108,7 +67,7 @@ func (l *Ledger) Append(actor event.Actor, body event.Body) (event.Event, error)
 // should only call Find and compute.
 func (l *Ledger) Update(decide func() ([]Draft, error)) ([]event.Event, error) {
 	// Do the bulk of the reading before other writers have to wait for it.
-	if _, err := l.Find(Query{Last: 1}); err != nil {
+	if _, err := l.Find(Query{Types: []string{}}); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeoutCause(context.Background(), lockWait, errors.New("another process has held the ledger's lock for too long"))
@@ -137,13 +96,16 @@ func (l *Ledger) write(drafts []Draft) ([]event.Event, error) {
 		own = randomHex(8)
 		err = disk.WriteFile(filepath.Join(l.dir, "writer"), []byte(own+"\n"), 0o644)
 	}
-	if err = errors.Join(err, l.catchUp()); err != nil {
+	if err = errors.Join(err, l.indexed(func() error { return nil })); err != nil {
 		return nil, err
 	}
-	c := l.chain(own)
-	h := event.Header{Writer: own, Seq: c.head.Seq, Prev: c.head.ID, Seen: l.unseen(c), Time: time.Now()}
-	if n := len(l.events); n > 0 {
-		h.Lamport = l.events[n-1].Lamport
+	c := cmp.Or(l.chains[own], l.newChain(own))
+	if c.Head.Seq < l.written {
+		return nil, fmt.Errorf("%s no longer holds the %d events that were written to it", c.path, l.written)
+	}
+	h := event.Header{Writer: own, Seq: c.Head.Seq, Prev: c.Head.ID, Seen: l.unseen(c), Time: time.Now()}
+	for _, other := range l.chains {
+		h.Lamport = max(h.Lamport, other.Lamport)
 	}
 	var lines []byte
 	var events []event.Event
@@ -159,15 +121,22 @@ func (l *Ledger) write(drafts []Draft) ([]event.Event, error) {
 		events = append(events, e)
 		h.Prev, h.Seen = e.ID, nil
 	}
-	return events, c.extend(lines, filepath.Join(l.dir, "torn"))
+	if err := c.extend(lines, filepath.Join(l.dir, "torn")); err != nil {
+		return nil, err
+	}
+	l.written = h.Seq
+	// The events are safe. Indexing them now lets the next reader tell an edit
+	// of the file from this append; if it fails, that reader catches up.
+	_ = l.indexed(func() error { return nil })
+	return events, nil
 }
 
 // unseen returns the heads of other writers that own has not yet listed.
 func (l *Ledger) unseen(own *chain) []event.Head {
 	var heads []event.Head
 	for writer, c := range l.chains {
-		if c != own && c.head.Seq > own.seen[writer] {
-			heads = append(heads, c.head)
+		if c != own && c.Head.Seq > own.Seen[writer] {
+			heads = append(heads, c.Head)
 		}
 	}
 	slices.SortFunc(heads, func(a, b event.Head) int { return strings.Compare(a.Writer, b.Writer) })
@@ -190,35 +159,8 @@ func (l *Ledger) writer() (string, error) {
 	return name, nil
 }
 
-func (l *Ledger) chain(writer string) *chain {
-	if l.chains[writer] == nil {
-		l.chains[writer] = &chain{
-			path: filepath.Join(l.dir, "ledger", writer+chainExt),
-			head: event.Head{Writer: writer},
-			seen: map[string]int64{},
-		}
-	}
-	return l.chains[writer]
-}
-
-// catchUp reads what has been appended to any chain since the last call.
-func (l *Ledger) catchUp() error {
-	entries, err := os.ReadDir(filepath.Join(l.dir, "ledger"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	known := len(l.events)
-	var errs []error
-	for _, entry := range entries {
-		if writer, ok := strings.CutSuffix(entry.Name(), chainExt); ok && isHex(writer) {
-			events, err := l.chain(writer).read()
-			l.events, errs = append(l.events, events...), append(errs, err)
-		}
-	}
-	if !slices.IsSortedFunc(l.events[max(known-1, 0):], event.Compare) {
-		slices.SortFunc(l.events, event.Compare)
-	}
-	return errors.Join(errs...)
+func (l *Ledger) newChain(writer string) *chain {
+	return &chain{path: filepath.Join(l.dir, "ledger", writer+chainExt), Head: event.Head{Writer: writer}, Seen: map[string]int64{}}
 }
 
 func isHex(s string) bool {

@@ -9,7 +9,6 @@ import (
 	"surety/internal/ledger"
 	"surety/internal/policy"
 	"surety/internal/state"
-	"surety/internal/workspace"
 )
 
 // Inbox returns the requests that wait for an answer, oldest first.
@@ -35,48 +34,36 @@ func (d *Desk) answered(r event.Request) (bool, error) {
 		ruling, err := d.Ruling(r.Question)
 		return ruling != nil, err
 	}
-	rulings, err := d.HoldRulings()
-	return !slices.ContainsFunc(event.SubjectOf[event.Hold](r.Question).Entries, func(entry event.Digest) bool {
-		return rulings[entry] == nil
-	}), err
-}
-
-// HoldRulings returns the newest ruling on each flagged entry that has one. A
-// waiver is left out once its test has passed.
-func (d *Desk) HoldRulings() (map[event.Digest]*Ruling, error) {
-	rulings, err := d.Rulings(event.KindKey(event.AskHold))
-	if err != nil || len(rulings) == 0 {
-		return nil, err
-	}
-	byEntry := map[event.Digest]*Ruling{}
-	for i, r := range rulings {
-		for _, entry := range event.SubjectOf[event.Hold](r.Question).Entries {
-			byEntry[entry] = &rulings[i]
+	for _, entry := range event.SubjectOf[event.Hold](r.Question).Entries {
+		if ruling, err := d.HoldRuling(entry); ruling == nil {
+			return false, err
 		}
 	}
-	verdicts, err := d.w.Verdicts(ledger.Query{Key: event.WaiverEndedKey})
-	for _, v := range verdicts {
-		for _, f := range v.Body.Flags {
-			if r := byEntry[f.Binding]; f.Kind == event.FlagWaiverEnded && r != nil && event.Compare(r.Event, v.Event) < 0 {
-				delete(byEntry, f.Binding)
-			}
-		}
-	}
-	return byEntry, err
+	return true, nil
 }
 
-// current returns the requests that have not lapsed, answered or not.
+// current returns the requests that have not lapsed, answered or not: those
+// that the newest verdict on a line of work still makes.
 func (d *Desk) current() ([]event.Request, error) {
-	recorded, err := d.recorded()
+	lines, err := d.w.Ledger.Subjects(event.LineKey(""), true)
 	if err != nil {
 		return nil, err
 	}
+	var recorded []state.Recorded[event.Request]
+	for _, line := range lines {
+		asked, err := d.askedOn(line)
+		if err != nil {
+			return nil, err
+		}
+		recorded = append(recorded, asked...)
+	}
+	slices.SortFunc(recorded, func(a, b state.Recorded[event.Request]) int { return event.Compare(a.Event, b.Event) })
 	var current []event.Request
 	for _, r := range recorded {
-		if lapsed, err := d.lapsed(r); err != nil {
+		if lapsed, err := d.lapsed(r.Body); err != nil {
 			return nil, err
 		} else if !lapsed {
-			current = append(current, r)
+			current = append(current, r.Body)
 		}
 	}
 	// An edit of the config is a question before any verdict has met it. One
@@ -87,13 +74,25 @@ func (d *Desk) current() ([]event.Request, error) {
 	return distinct(current), nil
 }
 
-func (d *Desk) recorded() ([]event.Request, error) {
-	events, err := d.w.Ledger.Find(ledger.Query{Types: []string{event.TypeRequest}})
-	var requests []event.Request
-	for _, r := range state.All[event.Request](events) {
-		requests = append(requests, r.Body)
+func (d *Desk) askedOn(line event.Key) (asked []state.Recorded[event.Request], err error) {
+	last, err := d.w.Verdicts(ledger.Query{Key: line, Last: 1})
+	if len(last) == 0 {
+		return nil, err
 	}
-	return requests, err
+	for _, id := range last[0].Body.Requests {
+		recorded, err := d.recorded(id)
+		if err != nil {
+			return nil, err
+		}
+		asked = append(asked, slices.DeleteFunc(recorded, func(r state.Recorded[event.Request]) bool { return event.LineKey(r.Body.Line) != line })...)
+	}
+	return asked, nil
+}
+
+// recorded returns the request with this id, once for each line of work that raised it.
+func (d *Desk) recorded(id string) ([]state.Recorded[event.Request], error) {
+	events, err := d.w.Ledger.Find(ledger.Query{Types: []string{event.TypeRequest}, Key: event.RequestKey(id)})
+	return state.All[event.Request](events), err
 }
 
 func distinct(requests []event.Request) []event.Request {
@@ -105,19 +104,16 @@ func distinct(requests []event.Request) []event.Request {
 	})
 }
 
-// lapsed reports whether what r asks about has been overtaken.
+// lapsed reports whether the policy or the task that r is about has moved on.
 func (d *Desk) lapsed(r event.Request) (bool, error) {
-	if r.Kind == event.AskPolicy && d.policy.Propose([]byte(event.SubjectOf[event.Policy](r.Question).Text)).ID() != r.ID() {
-		return true, nil
+	if r.Kind == event.AskPolicy {
+		return d.policy.Propose([]byte(event.SubjectOf[event.Policy](r.Question).Text)).ID() != r.ID(), nil
 	}
-	if r.Task != "" {
-		t, err := d.w.Task(r.Task)
-		if err != nil || t.Closure != nil || r.Kind == event.AskContract && ForContract(t).ID() != r.ID() {
-			return true, err
-		}
+	if r.Task == "" {
+		return false, nil
 	}
-	last, err := d.w.Verdicts(ledger.Query{Key: event.LineKey(r.Line), Last: 1})
-	return len(last) == 1 && !slices.Contains(last[0].Body.Requests, r.ID()), err
+	t, err := d.w.TaskNamed(r.Task)
+	return t == nil || t.Closure != nil || r.Kind == event.AskContract && ForContract(t).ID() != r.ID(), err
 }
 
 // policyEdit returns the request for the config on disk, or nil if that is in force.
@@ -143,51 +139,42 @@ func (d *Desk) Find(name string) (event.Request, error) {
 		}
 		return ForContract(t), nil
 	}
-	if name == "policy" {
-		edit, err := d.policyEdit()
-		if err != nil {
-			return event.Request{}, err
-		} else if edit == nil {
-			return event.Request{}, fail.Usagef("%s has no change to decide on", policy.Path)
-		}
-		return *edit, nil
+	if name != "policy" {
+		return d.findID(name)
 	}
+	edit, err := d.policyEdit()
+	if err != nil {
+		return event.Request{}, err
+	} else if edit == nil {
+		return event.Request{}, fail.Usagef("%s has no change to decide on", policy.Path)
+	}
+	return *edit, nil
+}
+
+func (d *Desk) findID(prefix string) (event.Request, error) {
 	current, err := d.current()
 	if err != nil {
 		return event.Request{}, err
 	}
-	recorded, err := d.recorded()
+	var ids []string
+	for _, r := range current {
+		ids = append(ids, r.ID())
+	}
+	id, err := d.w.Complete(event.RequestKey, "q-", prefix, "request", "surety inbox", slices.Clone(ids)...)
+	if i := slices.Index(ids, id); i >= 0 {
+		return current[i], err
+	} else if err != nil {
+		return event.Request{}, err
+	}
+	recorded, err := d.recorded(id)
 	if err != nil {
 		return event.Request{}, err
 	}
-	r, err := workspace.Pick(distinct(slices.Concat(current, recorded)), event.Request.ID, "q-", name, "request", "surety inbox")
-	if err != nil || slices.ContainsFunc(current, func(c event.Request) bool { return c.ID() == r.ID() }) {
-		return r, err
-	}
 	// A person may always change an answer that they gave.
-	if ruling, err := d.Ruling(r.Question); err != nil || ruling != nil {
-		return r, err
-	}
-	return event.Request{}, fail.Refusef("%s has lapsed: what it asked about has changed since; `surety inbox` shows what is open now", r.ID())
-}
-
-// Waivers returns the failures of the base that a person has accepted, and
-// whose tests have not passed since.
-func (d *Desk) Waivers() ([]event.Flag, error) {
-	rulings, err := d.HoldRulings()
-	if err != nil {
-		return nil, err
-	}
-	recorded, err := d.recorded()
-	waived := []event.Flag{}
 	for _, r := range recorded {
-		for _, f := range r.Flags {
-			if ruling := rulings[f.Binding]; f.Kind == event.FlagBaseFailure && ruling != nil && ruling.Approved {
-				f.Holds, f.Cleared = false, ruling.String()
-				waived = append(waived, f)
-				delete(rulings, f.Binding)
-			}
+		if ruling, err := d.Ruling(r.Body.Question); err != nil || ruling != nil {
+			return r.Body, err
 		}
 	}
-	return waived, err
+	return event.Request{}, fail.Refusef("%s has lapsed: what it asked about has changed since; `surety inbox` shows what is open now", id)
 }

@@ -19,10 +19,14 @@ import (
 type Desk struct {
 	w      *workspace.Workspace
 	policy *policy.Policy
+	// signers spares checking a signature once for each entry that it answers.
+	signers map[event.Digest]*policy.Signer
 }
 
 // NewDesk returns the desk of w under p.
-func NewDesk(w *workspace.Workspace, p *policy.Policy) *Desk { return &Desk{w, p} }
+func NewDesk(w *workspace.Workspace, p *policy.Policy) *Desk {
+	return &Desk{w, p, map[event.Digest]*policy.Signer{}}
+}
 
 // A Ruling is an answer that counts.
 type Ruling struct {
@@ -39,25 +43,54 @@ func (r Ruling) String() string {
 	return fmt.Sprintf("%s declined: %q", r.Signer.Name, r.Words)
 }
 
-// Rulings returns the answers under key that count, oldest first. Whoever
+// rulings returns the answers under key that count, oldest first. Whoever
 // wrote them, each is checked here against the policy's people.
-func (d *Desk) Rulings(key event.Key) ([]Ruling, error) {
+func (d *Desk) rulings(key event.Key) ([]Ruling, error) {
 	events, err := d.w.Ledger.Find(ledger.Query{Types: []string{event.TypeAnswer}, Key: key})
 	var rulings []Ruling
 	seen := map[string]bool{}
 	for _, a := range state.All[event.Answer](events) {
-		signed := string(a.Body.Signed())
-		if signer, err := d.policy.Signer(a.Event.Actor, a.Body); err == nil && !seen[signed] {
+		if signed := string(a.Body.Signed()); d.signer(a) != nil && !seen[signed] {
 			seen[signed] = true
-			rulings = append(rulings, Ruling{a.Body, a.Event, signer})
+			rulings = append(rulings, Ruling{a.Body, a.Event, *d.signer(a)})
 		}
 	}
 	return rulings, err
 }
 
+// signer is nil for an answer that counts for nothing.
+func (d *Desk) signer(a state.Recorded[event.Answer]) *policy.Signer {
+	if _, known := d.signers[a.Event.ID]; !known {
+		d.signers[a.Event.ID] = nil
+		if signer, err := d.policy.Signer(a.Event.Actor, a.Body); err == nil {
+			d.signers[a.Event.ID] = &signer
+		}
+	}
+	return d.signers[a.Event.ID]
+}
+
+// HoldRuling returns the newest ruling on a flagged entry, or nil. A waiver is
+// gone once its test has passed.
+func (d *Desk) HoldRuling(entry event.Digest) (*Ruling, error) {
+	rulings, err := d.rulings(event.BindingKey(entry))
+	if len(rulings) == 0 {
+		return nil, err
+	}
+	newest := &rulings[len(rulings)-1]
+	verdicts, err := d.w.Verdicts(ledger.Query{Key: event.BindingKey(entry), Last: 1})
+	for _, v := range verdicts {
+		if event.Compare(newest.Event, v.Event) < 0 && slices.ContainsFunc(v.Body.Flags, func(f event.Flag) bool {
+			return f.Kind == event.FlagWaiverEnded && f.Binding == entry
+		}) {
+			return nil, err
+		}
+	}
+	return newest, err
+}
+
 // Ruling returns the newest answer to q that counts, or nil.
 func (d *Desk) Ruling(q event.Question) (*Ruling, error) {
-	rulings, err := d.Rulings(event.RequestKey(q.ID()))
+	rulings, err := d.rulings(event.RequestKey(q.ID()))
 	for _, r := range slices.Backward(rulings) {
 		if r.Digest() == q.Digest() {
 			return &r, err
@@ -71,11 +104,11 @@ func (d *Desk) Ruling(q event.Question) (*Ruling, error) {
 func (d *Desk) Drafts(requests []event.Request) ([]ledger.Draft, error) {
 	var drafts []ledger.Draft
 	for _, r := range requests {
-		events, err := d.w.Ledger.Find(ledger.Query{Types: []string{event.TypeRequest}, Key: event.RequestKey(r.ID())})
+		recorded, err := d.recorded(r.ID())
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(state.All[event.Request](events), func(o state.Recorded[event.Request]) bool { return o.Body.Line == r.Line }) {
+		if !slices.ContainsFunc(recorded, func(o state.Recorded[event.Request]) bool { return o.Body.Line == r.Line }) {
 			drafts = append(drafts, ledger.Draft{Actor: event.Surety(), Body: r})
 		}
 	}

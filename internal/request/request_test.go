@@ -44,22 +44,22 @@ func TestAnAnswerWrittenIntoTheLedgerCountsOnlyIfSigned(t *testing.T) {
 		"unsigned": yes, "a wrong key": signed(yes, stranger), "moved to other content": moved, "a no turned into a yes": flipped,
 	} {
 		must(w.Ledger.Append(w.Actor, forged))
-		if ruling := must(desk.HoldRulings())["change"]; ruling != nil {
+		if ruling := must(desk.HoldRuling("change")); ruling != nil {
 			t.Fatalf("%s: it counts: %s", name, ruling)
 		}
 	}
 	yes = signed(yes, listed)
 	must(w.Ledger.Append(event.Actor{Kind: event.ByAgent}, yes))
-	if ruling := must(desk.HoldRulings())["change"]; ruling != nil {
+	if ruling := must(desk.HoldRuling("change")); ruling != nil {
 		t.Fatalf("an agent's answer counts: %s", ruling)
 	}
 	must(w.Ledger.Append(w.Actor, yes))
-	if ruling := must(desk.HoldRulings())["change"]; ruling == nil || !ruling.Approved || ruling.Signer != (policy.Signer{Name: "ana", Grade: policy.Key}) {
+	if ruling := must(desk.HoldRuling("change")); ruling == nil || !ruling.Approved || ruling.Signer != (policy.Signer{Name: "ana", Grade: policy.Key}) {
 		t.Fatalf("a signed yes gives %v", ruling)
 	}
 	must(w.Ledger.Append(w.Actor, no))
 	must(w.Ledger.Append(w.Actor, yes))
-	if ruling := must(desk.HoldRulings())["change"]; ruling.Approved {
+	if ruling := must(desk.HoldRuling("change")); ruling.Approved {
 		t.Fatal("an old yes, appended again, outvotes a later no")
 	}
 }

@@ -45,9 +45,9 @@ type CloseView struct {
 	By event.Actor `json:"by"`
 }
 
-// List returns every task, oldest first.
-func List(ctx context.Context, w *workspace.Workspace) ([]View, error) {
-	tasks, err := w.Tasks()
+// List returns the open tasks, or with all the closed ones too, oldest first.
+func List(ctx context.Context, w *workspace.Workspace, all bool) ([]View, error) {
+	tasks, err := w.Tasks(all)
 	if err != nil {
 		return nil, err
 	}

@@ -138,11 +138,11 @@ func (s *stop) decide(ctx context.Context) (event.Ending, error) {
 }
 
 func (s *stop) findClaim() error {
-	verdicts, err := s.w.Verdicts(ledger.Query{Local: true, Last: 50})
+	verdicts, err := s.w.Verdicts(ledger.Query{Key: event.WorktreeKey(s.w.Repo.Worktree()), Local: true, Last: 20})
 	for _, v := range verdicts {
 		// A shell whose environment was cleared does not say whose it is.
 		mine := v.Body.Builder.Is(s.w.Actor) || v.Body.Builder.Session == ""
-		if v.Body.Claim != "" && mine && v.Body.Worktree == s.w.Repo.Worktree() && !v.Event.Time.Before(s.notes.Started.Truncate(time.Millisecond)) {
+		if v.Body.Claim != "" && mine && !v.Event.Time.Before(s.notes.Started.Truncate(time.Millisecond)) {
 			s.result.Claim = &v.Body
 		}
 	}
@@ -155,7 +155,7 @@ func (s *stop) recall() (bool, error) {
 	if offset, _ := s.w.Ledger.Trace(s.w.Actor).End(); s.notes.Judged == "" || offset != s.notes.JudgedAt {
 		return false, nil
 	}
-	verdicts, err := s.w.Verdicts(ledger.Query{Key: event.TreeKey(s.snapshot.Tree)})
+	verdicts, err := s.w.Verdicts(ledger.Query{Key: event.TreeKey(s.snapshot.Tree), Last: 20})
 	for _, v := range verdicts {
 		if v.Event.ID == s.notes.Judged {
 			s.result.Verdict = &v.Body

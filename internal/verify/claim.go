@@ -88,16 +88,12 @@ func taskOf(w *workspace.Workspace, c Claim) (task *state.Task, err error) {
 // impliedTask returns the task that the actor holds. If one is needed, the one
 // that it last claimed will do, or else the only one that is open.
 func impliedTask(w *workspace.Workspace, now time.Time, needed bool) (*state.Task, error) {
-	tasks, err := w.Tasks()
+	open, err := w.Tasks(false)
 	if err != nil {
 		return nil, err
 	}
-	var open, held, retried []*state.Task
-	for _, t := range tasks {
-		if t.Closure != nil {
-			continue
-		}
-		open = append(open, t)
+	var held, retried []*state.Task
+	for _, t := range open {
 		if holder, leased := t.Holder(now); leased && holder.Is(w.Actor) && t.Lease.Body.Worktree == w.Repo.Worktree() {
 			held = append(held, t)
 		} else if t.Verdict != nil && t.Verdict.Body.Builder.Is(w.Actor) && !t.Verdict.Body.Outcome.OK() {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"surety/internal/event"
+	"surety/internal/ledger"
 	"surety/internal/policy"
 	"surety/internal/report"
 	"surety/internal/state"
@@ -27,6 +28,10 @@ func (j *judge) excuseTestChanges(context.Context) error {
 				f.Holds = f.Cleared == ""
 			}
 		}
+		if f.Holds && f.Kind.AboutTests() && err == nil {
+			f.Cleared, err = j.clearedEarlier(*f)
+			f.Holds = f.Cleared == ""
+		}
 	}
 	return err
 }
@@ -40,15 +45,12 @@ func (j *judge) excuses() ([]excuse, error) {
 	if j.policy.TestsChanged == policy.TestsNote {
 		return []excuse{always("the policy has tests_changed: note")}, nil
 	}
-	tasks, err := j.w.Tasks()
+	tasks, err := j.w.Tasks(false)
 	if err != nil {
 		return nil, err
 	}
 	var excuses []excuse
 	for _, t := range tasks {
-		if t.Verdict != nil && t.Verdict.Body.Outcome.OK() && (j.task == nil || j.task.ID != t.ID) {
-			excuses = append(excuses, clearedFor(t))
-		}
 		if !j.isWorkingOn(t) {
 			continue
 		}
@@ -61,7 +63,7 @@ func (j *judge) excuses() ([]excuse, error) {
 	if j.task != nil {
 		ruling, err := j.desk.Ruling(j.attestation())
 		if ruling != nil && ruling.Approved {
-			excuses = append(excuses, always("in attesting the change, "+ruling.String()))
+			excuses = append(excuses, always(byAttestation+ruling.String()))
 		}
 		return excuses, err
 	}
@@ -75,23 +77,27 @@ func (j *judge) isWorkingOn(t *state.Task) bool {
 		return t.ID == j.task.ID
 	}
 	_, leased := t.Holder(time.Now())
-	return t.Closure == nil && (leased && t.Lease.Body.Worktree == j.report.Worktree || t.Verdict != nil && t.Verdict.Body.Worktree == j.report.Worktree)
+	return leased && t.Lease.Body.Worktree == j.report.Worktree || t.Verdict != nil && t.Verdict.Body.Worktree == j.report.Worktree
 }
 
-// clearedFor carries over what a contract or an attestation cleared for t, so
-// that the next piece of work on top of it is not asked again.
-func clearedFor(t *state.Task) excuse {
-	return func(f event.Flag) string {
-		for _, earlier := range t.Verdict.Body.Flags {
-			if earlier.Binding == f.Binding && strings.HasPrefix(earlier.Cleared, byContract) {
-				return earlier.Cleared
+// clearedEarlier carries over what a contract or an attestation cleared for
+// another task, so that the next piece of work on top of it is not asked again.
+func (j *judge) clearedEarlier(f event.Flag) (string, error) {
+	verdicts, err := j.w.Verdicts(ledger.Query{Key: event.BindingKey(f.Binding), Last: 1})
+	for _, v := range verdicts {
+		for _, earlier := range v.Body.Flags {
+			if earlier.Binding == f.Binding && v.Body.Task != j.report.Task && (strings.HasPrefix(earlier.Cleared, byContract) || strings.HasPrefix(earlier.Cleared, byAttestation)) {
+				return earlier.Cleared, err
 			}
 		}
-		return ""
 	}
+	return "", err
 }
 
-const byContract = "the approved contract of "
+const (
+	byContract    = "the approved contract of "
+	byAttestation = "in attesting the change, "
+)
 
 // retests clears the flags of the named tests, their subtests, and named files.
 // A runner hook reaches every test, so naming one test does not clear it.

@@ -48,11 +48,14 @@ func (j *judge) storeEvidence(context.Context) (err error) {
 // applyRulings clears the flagged entries that a person has accepted, and
 // puts all the others in one request.
 func (j *judge) applyRulings(context.Context) error {
-	rulings, err := j.desk.HoldRulings()
 	var open []event.Flag
 	for i, f := range j.report.Flags {
-		switch ruling := rulings[f.Binding]; {
-		case !f.Holds || f.Binding == "":
+		if !f.Holds || f.Binding == "" {
+			continue
+		}
+		switch ruling, err := j.desk.HoldRuling(f.Binding); {
+		case err != nil:
+			return err
 		case ruling == nil:
 			open = append(open, f)
 			j.facts.hold(f.String())
@@ -73,5 +76,5 @@ func (j *judge) applyRulings(context.Context) error {
 		r.Task, r.Line = j.report.Task, j.report.Line
 		j.requests = append(j.requests, r)
 	}
-	return err
+	return nil
 }

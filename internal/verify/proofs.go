@@ -82,7 +82,7 @@ func (j *judge) prove(ctx context.Context, r event.Requirement) (finding, error)
 	case p.File != "":
 		return j.proveFile(ctx, p.File, p.Contains)
 	case p.Check != "":
-		return j.proveCheck(p.Check)
+		return j.proveCheck(p.Check), nil
 	case p.Person != "":
 		return j.proveByPerson(r)
 	}
@@ -139,21 +139,20 @@ func (j *judge) linkTarget(ctx context.Context, link git.Entry) string {
 	return link.ID
 }
 
-func (j *judge) proveCheck(name string) (finding, error) {
+func (j *judge) proveCheck(name string) finding {
 	r := j.runsWhere(func(r *run) bool { return r.check.Name == name })[0]
 	switch r.status {
 	case event.Pass, event.Flaky:
-		return found(proven, "the check %s passes", name), nil
+		return found(proven, "the check %s passes", name)
 	case event.Fail:
-		rulings, err := j.desk.HoldRulings()
 		for _, f := range r.failures {
-			if waiver := rulings[failureBinding(name, f.Test)]; !f.OnBase || waiver == nil || !waiver.Approved {
-				return found(contradicted, "the check %s fails: %s", name, f.name(r)), err
+			if !f.Waived {
+				return found(contradicted, "the check %s fails: %s", name, f.name(r))
 			}
 		}
-		return found(proven, "the check %s passes but for what is waived", name), err
+		return found(proven, "the check %s passes but for what is waived", name)
 	}
-	return found(undecided, "the check %s gave no result: %s", name, r.why), nil
+	return found(undecided, "the check %s gave no result: %s", name, r.why)
 }
 
 // proveByPerson asks for an attestation of this very change.

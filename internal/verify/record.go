@@ -150,11 +150,12 @@ func (j *judge) closeDeltas() error {
 		return nil
 	}
 	_, err := j.w.Ledger.Update(func() (drafts []ledger.Draft, err error) {
-		tasks, err := j.w.Tasks()
-		for _, t := range tasks {
-			if t.Closure == nil && len(t.Versions) == 1 && slices.ContainsFunc(j.report.Requirements, func(r event.RequirementResult) bool {
-				return r.Proven && deltaID(j.task.ID, r.ID) == t.ID
-			}) {
+		for _, r := range j.report.Requirements {
+			t, err := j.w.TaskNamed(deltaID(j.task.ID, r.ID))
+			if err != nil {
+				return nil, err
+			}
+			if r.Proven && t != nil && t.Closure == nil && len(t.Versions) == 1 {
 				drafts = append(drafts, ledger.Draft{Actor: event.Surety(), Body: event.Closure{
 					Task: t.ID, Decision: event.Done, Words: "proven by a later claim on " + j.task.ID, Verdict: j.report.ID, Tree: j.tree,
 				}})

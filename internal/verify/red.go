@@ -47,8 +47,8 @@ func (j *judge) referRed(r event.Requirement, test sighting, f finding) (finding
 		Kind: event.FlagRedUnproven, Check: test.run.check.Name, Test: test.ID(), Path: edit.path,
 		Detail: r.ID + " needs a look: " + f.why + "\n" + firstLines(edit.new, 12),
 	}, parts...)
-	rulings, err := j.desk.HoldRulings()
-	if ruling := rulings[binding(event.FlagRedUnproven, parts...)]; ruling != nil && ruling.Approved {
+	ruling, err := j.desk.HoldRuling(binding(event.FlagRedUnproven, parts...))
+	if ruling != nil && ruling.Approved {
 		return found(proven, "%s", ruling), err
 	}
 	return f, err

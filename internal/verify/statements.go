@@ -73,7 +73,7 @@ func (j *judge) followPointers(ctx context.Context, s event.Statement) ([]findin
 		follow func() (finding, error)
 	}{
 		{s.Commit, func() (finding, error) { return j.proveCommit(ctx, s.Commit) }},
-		{s.Check, func() (finding, error) { return j.proveCheck(s.Check) }},
+		{s.Check, func() (finding, error) { return j.proveCheck(s.Check), nil }},
 		{s.Path, func() (finding, error) { return j.proveFile(ctx, s.Path, "") }},
 		// Fetching an address that an agent chose would be a request made in the user's name.
 		{s.URL, func() (finding, error) { return found(referred, "%s is recorded, not fetched", s.URL), nil }},

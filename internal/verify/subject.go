@@ -22,7 +22,8 @@ type subject struct {
 	changes []git.Change
 	// config is the policy's file as it came with the tree, or nil.
 	config []byte
-	branch string
+	// line is the line of work, unless a task is claimed.
+	line string
 }
 
 func (j *judge) findSubject(ctx context.Context) (err error) {
@@ -62,7 +63,7 @@ func (j *judge) findRev(ctx context.Context) (err error) {
 	} else if j.tip.Tree == "" {
 		return fail.Usagef("--rev: %q names no commit and no kept tree", j.opts.Rev)
 	}
-	j.tree, j.branch = j.tip.Tree, "@"+j.tip.Tree
+	j.tree, j.line = j.tip.Tree, event.RevLine(j.tip.Tree)
 	if j.tip.ID == "" {
 		if j.tip, err = j.w.Repo.Head(ctx); err != nil {
 			return err
@@ -83,9 +84,11 @@ func (j *judge) findWorkTree(ctx context.Context) (err error) {
 	if j.tip, err = j.w.Repo.Head(ctx); err != nil {
 		return err
 	}
-	if j.branch, err = j.w.Repo.Branch(ctx); err != nil {
+	branch, err := j.w.Repo.Branch(ctx)
+	if err != nil {
 		return err
 	}
+	j.line = event.BranchLine(branch)
 	j.config, err = policy.OnDisk(j.w)
 	return err
 }
@@ -118,7 +121,7 @@ func (j *judge) blankVerdict() event.Verdict {
 	v := event.Verdict{
 		Tree: j.tree, Base: j.base.ID, ChosenBase: j.opts.Base != "", Change: digestChanges(j.work()...),
 		Policy: j.policy.Version, Stage: j.opts.Stage, Builder: j.w.Actor,
-		Line: "branch:" + j.branch, Worktree: j.w.Repo.Worktree(),
+		Line: j.line, Worktree: j.w.Repo.Worktree(),
 		Changed: []string{}, Checks: []event.CheckResult{}, Requirements: []event.RequirementResult{},
 		Omissions: []event.Omission{}, Flags: []event.Flag{},
 	}
@@ -126,7 +129,7 @@ func (j *judge) blankVerdict() event.Verdict {
 		v.Changed = append(v.Changed, c.Path())
 	}
 	if j.task != nil {
-		v.Task, v.Contract, v.Line = j.task.ID, j.task.Current().Version, "task:"+j.task.ID
+		v.Task, v.Contract, v.Line = j.task.ID, j.task.Current().Version, event.TaskLine(j.task.ID)
 	}
 	if j.opts.Turn != nil && j.opts.Turn.Shared {
 		v.Builder = event.Surety()

@@ -117,10 +117,10 @@ func (j *judge) gather(ctx context.Context) error {
 		return nil
 	}
 	for _, step := range []func(context.Context) error{
-		j.runChecks, j.repeatFailures, j.compareFailures, j.compareTests,
+		j.runChecks, j.repeatFailures, j.compareFailures, j.flagFailures, j.compareTests,
 		j.repeatNewProofs, j.proveRequirements, j.proveStatements,
-		j.flagPolicy, j.flagContract, j.flagPaths, j.flagFailures, j.endWaivers, j.noteSuppressions, j.noteTrespass,
-		j.excuseTestChanges, j.storeEvidence, j.applyRulings,
+		j.flagPolicy, j.flagContract, j.flagPaths, j.noteSuppressions, j.noteTrespass,
+		j.excuseTestChanges, j.endWaivers, j.storeEvidence, j.applyRulings,
 	} {
 		if err := step(ctx); err != nil {
 			return err

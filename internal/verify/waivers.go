@@ -15,35 +15,50 @@ func failureBinding(check, test string) event.Digest {
 
 // flagFailures holds each failure that the base has too.
 func (j *judge) flagFailures(context.Context) error {
-	rulings, err := j.desk.HoldRulings()
 	for _, r := range j.runs {
 		for i, f := range r.failures {
-			if f.OnBase {
-				j.flag(event.Flag{Kind: event.FlagBaseFailure, Check: r.check.Name, Test: f.Test, Detail: "it fails on the base too"}, r.check.Name, f.Test)
-				waiver := rulings[failureBinding(r.check.Name, f.Test)]
-				r.failures[i].Waived = waiver != nil && waiver.Approved
+			if !f.OnBase {
+				continue
 			}
+			j.flag(event.Flag{Kind: event.FlagBaseFailure, Check: r.check.Name, Test: f.Test, Detail: "it fails on the base too"}, r.check.Name, f.Test)
+			waiver, err := j.desk.HoldRuling(failureBinding(r.check.Name, f.Test))
+			if err != nil {
+				return err
+			}
+			r.failures[i].Waived = waiver != nil && waiver.Approved
 		}
 	}
-	return err
+	return nil
 }
 
 // endWaivers ends the waiver of each test that now passes. A pass on some other
 // commit, or of a test that may have been bent, is no repair.
 func (j *judge) endWaivers(context.Context) error {
-	rulings, err := j.desk.HoldRulings()
-	if len(rulings) == 0 || j.opts.Rev != "" || j.opts.Base != "" || j.incomparable ||
-		slices.ContainsFunc(j.report.Flags, func(f event.Flag) bool { return f.Kind.AboutTests() && rulings[f.Binding] == nil }) {
+	failing, err := j.w.Ledger.Subjects(event.BindingKey(""), true)
+	if len(failing) == 0 || j.opts.Rev != "" || j.opts.Base != "" || j.incomparable {
 		return err
+	}
+	for _, f := range j.report.Flags {
+		if f.Kind.AboutTests() && f.Holds {
+			if ruling, err := j.desk.HoldRuling(f.Binding); ruling == nil || !ruling.Approved {
+				return err
+			}
+		}
 	}
 	for _, r := range j.runs {
 		for _, test := range r.passing() {
-			if b := failureBinding(r.check.Name, test); rulings[b] != nil {
+			b := failureBinding(r.check.Name, test)
+			if _, failed := slices.BinarySearch(failing, event.BindingKey(b)); !failed {
+				continue
+			}
+			if waiver, err := j.desk.HoldRuling(b); err != nil {
+				return err
+			} else if waiver != nil {
 				j.note(event.Flag{Kind: event.FlagWaiverEnded, Check: r.check.Name, Test: test, Binding: b, Detail: "it passes now, so its waiver has ended"})
 			}
 		}
 	}
-	return err
+	return nil
 }
 
 // passing lists the tests that pass, with "" for the check as a whole.

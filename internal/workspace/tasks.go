@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"slices"
 	"strings"
 
 	"surety/internal/event"
@@ -9,59 +10,67 @@ import (
 	"surety/internal/state"
 )
 
-// Tasks returns every task, oldest first.
-func (w *Workspace) Tasks() ([]*state.Task, error) {
-	events, err := w.Ledger.Find(ledger.Query{Types: state.TaskTypes()})
-	return state.Tasks(events), err
+// Tasks returns the open tasks, or with all the closed ones too, oldest first.
+func (w *Workspace) Tasks(all bool) ([]*state.Task, error) {
+	keys, err := w.Ledger.Subjects(event.TaskKey(""), !all)
+	if err != nil {
+		return nil, err
+	}
+	var tasks []*state.Task
+	for _, key := range keys {
+		t, err := w.taskAt(key)
+		if err != nil {
+			return nil, err
+		} else if t != nil && (all || t.Closure == nil) {
+			tasks = append(tasks, t)
+		}
+	}
+	slices.SortFunc(tasks, func(a, b *state.Task) int { return event.Compare(a.Versions[0].Event, b.Versions[0].Event) })
+	return tasks, nil
+}
+
+// TaskNamed returns the task with exactly this id, or nil if there is none.
+func (w *Workspace) TaskNamed(id string) (*state.Task, error) { return w.taskAt(event.TaskKey(id)) }
+
+func (w *Workspace) taskAt(key event.Key) (*state.Task, error) {
+	events, err := w.Ledger.Find(ledger.Query{Types: state.TaskTypes(), Key: key})
+	if tasks := state.Tasks(events); len(tasks) > 0 {
+		return tasks[0], err
+	}
+	return nil, err
 }
 
 // Task returns the task whose id is, or begins with, prefix.
 func (w *Workspace) Task(prefix string) (*state.Task, error) {
-	tasks, err := w.Tasks()
+	id, err := w.Complete(event.TaskKey, "t-", prefix, "task", "surety task list --all")
 	if err != nil {
 		return nil, err
 	}
-	return Pick(tasks, func(t *state.Task) string { return t.ID }, "t-", prefix, "task", "surety task list --all")
+	t, err := w.TaskNamed(id)
+	if t == nil && err == nil {
+		return nil, fail.Usagef("the contract of %s was withdrawn", id)
+	}
+	return t, err
 }
 
-// Pick returns the one item whose id begins with prefix, which may leave out
-// the mark that all such ids begin with. The command list shows them all.
-func Pick[T any](items []T, id func(T) string, mark, prefix, noun, list string) (T, error) {
-	var none, picked T
-	var ids []string
+// Complete returns the one id, on record under key or among others, that begins
+// with prefix. That may leave out the mark which all such ids begin with. The
+// command list shows them all.
+func (w *Workspace) Complete(key func(id string) event.Key, mark, prefix, noun, list string, others ...string) (string, error) {
 	want := mark + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(prefix)), mark)
-	for _, item := range items {
-		if want != mark && strings.HasPrefix(id(item), want) {
-			picked, ids = item, append(ids, id(item))
-		}
+	keys, err := w.Ledger.Subjects(key(want), false)
+	if err != nil {
+		return "", err
 	}
-	switch len(ids) {
-	case 0:
-		return none, fail.Usagef("there is no %s %q; `%s` shows them", noun, prefix, list)
-	case 1:
-		return picked, nil
+	ids := slices.DeleteFunc(others, func(id string) bool { return !strings.HasPrefix(id, want) })
+	for _, k := range keys {
+		ids = append(ids, strings.TrimPrefix(string(k), string(key(""))))
 	}
-	return none, fail.Usagef("%q could be any of %s; give more of the id", prefix, strings.Join(ids, ", "))
-}
-
-// Verdicts returns the verdicts that q selects, oldest first.
-func (w *Workspace) Verdicts(q ledger.Query) ([]state.Recorded[event.Verdict], error) {
-	q.Types = []string{event.TypeVerdict}
-	events, err := w.Ledger.Find(q)
-	return state.All[event.Verdict](events), err
-}
-
-// WithEvidence returns flags with the lines that this machine has for each
-// after the first line of its detail.
-func (w *Workspace) WithEvidence(flags []event.Flag) []event.Flag {
-	shown := append([]event.Flag{}, flags...)
-	for i, f := range shown {
-		if f.Evidence == "" {
-			continue
-		}
-		if lines, ok := w.Ledger.Blob(f.Evidence); ok {
-			shown[i].Detail += "\n" + string(lines)
-		}
+	switch ids = slices.Compact(slices.Sorted(slices.Values(ids))); {
+	case len(ids) == 0 || want == mark:
+		return "", fail.Usagef("there is no %s %q; `%s` shows them", noun, prefix, list)
+	case len(ids) > 1:
+		return "", fail.Usagef("%q could be any of %s; give more of the id", prefix, strings.Join(ids[:min(len(ids), 10)], ", "))
 	}
-	return shown
+	return ids[0], nil
 }

@@ -1,0 +1,73 @@
+package event
+
+// KeysVersion changes whenever a release files any event under other keys or
+// marks, so that indexes are made anew.
+const KeysVersion = 1
+
+// A Key is a subject under which events are looked up.
+type Key string
+
+// FlakyKey finds the verdicts that met a flaky test.
+const FlakyKey Key = "flaky"
+
+// TaskKey finds everything that concerns a task. It is open until the task is closed.
+func TaskKey(id string) Key { return Key("task:" + id) }
+
+// TreeKey finds the verdicts on a git tree.
+func TreeKey(tree string) Key { return Key("tree:" + tree) }
+
+// WorktreeKey finds the verdicts on the files of a work tree.
+func WorktreeKey(name string) Key { return Key("worktree:" + name) }
+
+// CheckKey finds the receipts of a check.
+func CheckKey(name string) Key { return Key("check:" + name) }
+
+// InputsKey finds the receipts of runs that had the same inputs.
+func InputsKey(d Digest) Key { return Key("inputs:" + d) }
+
+// RequestKey finds a request and its answers.
+func RequestKey(id string) Key { return Key("request:" + id) }
+
+// KindKey finds the requests of one kind and their answers.
+func KindKey(kind RequestKind) Key { return Key("kind:" + kind) }
+
+// LineKey finds the verdicts on one line of work. It is open while the newest asks anything.
+func LineKey(line string) Key { return Key("line:" + line) }
+
+// BindingKey finds the answers to a flagged entry, and the verdicts that
+// cleared it for a task or ended its waiver. That of a failure of the base is
+// open until the test passes.
+func BindingKey(d Digest) Key { return Key("binding:" + d) }
+
+// A Mark says whether a subject is open, so that the few that are can be listed
+// without reading about the many that are not.
+type Mark struct {
+	Key  Key
+	Open bool
+}
+
+// Filing returns what an index files e under.
+func (e Event) Filing() (keys []Key, marks []Mark) {
+	body := e.Body()
+	if body == nil {
+		return nil, nil
+	}
+	switch b := body.(type) {
+	case ContractVersion:
+		if b.Prev == "" {
+			marks = []Mark{{TaskKey(b.Task), true}}
+		}
+	case Closure:
+		marks = []Mark{{TaskKey(b.Task), false}, {LineKey(TaskLine(b.Task)), false}}
+	case Request:
+		marks = []Mark{{RequestKey(b.ID()), false}}
+	case Verdict:
+		marks = []Mark{{LineKey(b.Line), len(b.Requests) > 0}}
+		for _, f := range b.Flags {
+			if f.Kind == FlagBaseFailure || f.Kind == FlagWaiverEnded {
+				marks = append(marks, Mark{BindingKey(f.Binding), f.Kind == FlagBaseFailure})
+			}
+		}
+	}
+	return body.Keys(), marks
+}
