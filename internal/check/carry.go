@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -17,6 +19,7 @@ import (
 	"surety/internal/fail"
 	"surety/internal/git"
 	"surety/internal/policy"
+	"surety/internal/state"
 	"surety/internal/workspace"
 )
 
@@ -84,7 +87,23 @@ func carrySalt(home string) (string, error) {
 	return salt, disk.WriteFile(path, []byte(salt), 0o600)
 }
 
+// Carried identifies the files that the runner adds to a checkout; it is "" for none.
+func (r *Runner) Carried() event.Digest { return r.carried.digest() }
+
+// Present returns what a verdict in w has to match to be current.
+func Present(ctx context.Context, w *workspace.Workspace, p *policy.Policy) (state.Present, error) {
+	snapshot, err := w.Repo.Snapshot(ctx)
+	if err != nil {
+		return state.Present{}, err
+	}
+	c, err := readCarried(w, p.Carry)
+	return state.Present{Time: time.Now(), Tree: snapshot.Tree, Carried: c.digest(), Policy: p.Version}, err
+}
+
 func (c carried) digest() event.Digest {
+	if len(c.digests) == 0 {
+		return ""
+	}
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(c.digests)) {
 		parts = append(parts, name, string(c.digests[name]))

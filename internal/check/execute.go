@@ -18,6 +18,7 @@ import (
 	"surety/internal/policy"
 	"surety/internal/sandbox"
 	"surety/internal/shell"
+	"surety/internal/state"
 )
 
 // execute runs one check in a prepared checkout, fills in its result and
@@ -60,8 +61,15 @@ func (r *Runner) execute(ctx context.Context, s *site, c *policy.Check, result *
 	if o, err = r.launch(ctx, s, cmd); err != nil {
 		return nil, err
 	}
-	result.conclude(c, o, reports)
+	result.conclude(c, o, reports, r.toleratedBy(c))
 	return o.output, nil
+}
+
+func (r *Runner) toleratedBy(c *policy.Check) func(event.Digest) bool {
+	return func(denial event.Digest) bool {
+		receipts, _ := recent(r.w, r.config, c) // Recording the run gives the ledger's error.
+		return slices.ContainsFunc(receipts, func(o state.Recorded[event.Receipt]) bool { return o.Body.Tolerated == denial })
+	}
 }
 
 // exclude takes the check's exclusive lock, both for the clone and for the
@@ -171,6 +179,6 @@ func (r *Runner) RunInPlace(ctx context.Context, c *policy.Check, t Terminal) (R
 		return Result{}, err
 	}
 	o.output = out.data.Bytes()
-	result.conclude(c, o, reports)
+	result.conclude(c, o, reports, r.toleratedBy(c))
 	return result, r.record(&result, o.output, r.w.Repo.Root, r.w.Actor)
 }

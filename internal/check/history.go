@@ -102,52 +102,64 @@ func cleanReceipts(w *workspace.Workspace, key event.Key, last int) ([]state.Rec
 
 // recent returns the newest clean runs of c as it is now configured.
 func recent(w *workspace.Workspace, config *policy.Config, c *policy.Check) ([]state.Recorded[event.Receipt], error) {
-	receipts, err := cleanReceipts(w, event.CheckKey(c.Name), 50)
+	receipts, err := cleanReceipts(w, event.CheckKey(c.Name), 30)
 	definition := config.Definition(c)
 	return slices.DeleteFunc(receipts, func(r state.Recorded[event.Receipt]) bool { return r.Body.Definition != definition }), err
 }
 
-// Expected returns the least time that c is likely to take, by its last two
-// runs; with fresh, that includes its setup. It is zero if nothing is known.
-func (r *Runner) Expected(c *policy.Check, fresh bool) (time.Duration, error) {
-	receipts, err := recent(r.w, r.config, c)
-	var times []int64
+// A check that a deadline keeps cutting off is left alone after so many tries,
+// for so long. One that used to finish gets one more, since it may only have hung.
+const (
+	maxCutOff = 2
+	restAfter = 15 * time.Minute
+)
+
+// Expected returns the least time that c is likely to take, by its last runs;
+// with fresh, that includes its setup. It is zero if nothing is known.
+func Expected(w *workspace.Workspace, config *policy.Config, c *policy.Check, fresh bool) (time.Duration, error) {
+	receipts, err := recent(w, config, c)
+	var finished, cutOff []int64
 	for _, receipt := range slices.Backward(receipts) {
 		switch b := receipt.Body; {
-		case len(times) == 2 || b.Status == event.Error || b.Purpose != event.OnChange && b.Status == event.Deferred:
-		case fresh && b.Fresh:
-			times = append(times, b.SetupMS+b.WallMS)
-		case !fresh && b.Status == event.Deferred:
-			times = append(times, b.SetupMS+b.WallMS)
+		case len(finished) == 2 || b.Status == event.Error:
+		case b.Status == event.Deferred:
+			if b.Purpose == event.OnChange && len(finished) == 0 && time.Since(receipt.Event.Time) < restAfter {
+				cutOff = append(cutOff, b.SetupMS+b.WallMS)
+			}
 		case !fresh:
-			times = append(times, b.WallMS)
+			finished = append(finished, b.WallMS)
+		case b.Fresh:
+			finished = append(finished, b.SetupMS+b.WallMS)
 		}
 	}
-	// One slow run may only have filled a cache.
-	if len(times) == 0 || len(times) == 1 && !fresh {
+	switch {
+	case len(cutOff) >= maxCutOff+min(len(finished), 1):
+		return time.Duration(slices.Min(cutOff)) * time.Millisecond, err
+	case len(finished) == 0 || len(finished) == 1 && !fresh: // One slow run may only have filled a cache.
 		return 0, err
 	}
-	return time.Duration(slices.Min(times)) * time.Millisecond, err
+	return time.Duration(slices.Min(finished)) * time.Millisecond, err
 }
 
 // Blindness says why c, by its runs on accepted code, could not tell good work
 // from bad. It is "" if the check can, or has not been tried.
 func Blindness(w *workspace.Workspace, config *policy.Config, c *policy.Check) (why string, output event.Digest, err error) {
 	receipts, err := recent(w, config, c)
-	failing := false // in the newest run on the user's own tree
+	// A change can break a check too, so its own runs only raise the question.
+	sighted, doubted := false, false
 	for _, receipt := range receipts {
 		b := receipt.Body
-		own := b.Purpose == event.OnChange || b.Purpose == event.OnSecondRun || b.Purpose == event.OnTrial
+		own := b.Purpose == event.OnChange || b.Purpose == event.OnSecondRun
 		switch {
-		case own && b.Status == event.Error:
-			why, output, failing = b.Why, b.Output, false
-		case own && (b.Status == event.Pass || b.Status == event.Fail && discerns(b)):
-			why, output, failing = "", "", false
-		case b.Status != event.Fail || discerns(b):
-		case b.Purpose == event.OnTrial || b.Purpose == event.OnBase && failing:
-			why, output = "it fails on the base: "+cmp.Or(b.Why, "no test passes"), b.Output
+		case b.Status == event.Deferred || !own && b.Purpose != event.OnTrial && b.Purpose != event.OnBase:
+		case !Blind(b):
+			why, output, sighted, doubted = "", "", true, false
+		case b.Purpose == event.OnTrial || b.Purpose == event.OnBase && doubted || own && !sighted && (Result{Receipt: b}).TimedOut():
+			if why, output = cmp.Or(b.Why, "no test passes"), b.Output; b.Status == event.Fail {
+				why = "it fails on the base: " + why
+			}
 		case own:
-			failing = true
+			doubted = true
 		}
 	}
 	return why, output, err

@@ -23,6 +23,8 @@ import (
 // maxOutput is the most that one command may print.
 const maxOutput = 128 << 20
 
+const notStarted = "could not start"
+
 var (
 	errTimeout = errors.New("timed out")
 	errFlood   = fmt.Errorf("printed more than %d MiB", maxOutput>>20)
@@ -55,7 +57,7 @@ type outcome struct {
 func (r *Runner) launch(ctx context.Context, s *site, c command) (outcome, error) {
 	dir := filepath.Join(s.dir, c.dir)
 	if _, err := os.Stat(dir); err != nil {
-		return outcome{status: event.Error, why: "could not start: there is no folder " + c.dir}, nil
+		return outcome{status: event.Error, why: notStarted + ": there is no folder " + c.dir}, nil
 	}
 	tmp, remove, err := tempDir()
 	if err != nil {
@@ -94,7 +96,7 @@ func (r *Runner) rules(s *site, c command, env []string, tmp string) *sandbox.Ru
 	rules := &sandbox.Rules{
 		Writable: append(sandbox.Caches(env), s.dir, tmp),
 		Readable: s.Objects(),
-		Hidden:   append(sandbox.Secrets(r.env.vars["HOME"]), repo.CommonDir),
+		Hidden:   slices.Concat(sandbox.Secrets(r.env.vars["HOME"]), s.keyFiles, []string{repo.CommonDir}),
 		Network:  c.network,
 	}
 	if r.env.isBuilders(repo.Root) {
@@ -110,7 +112,11 @@ func (r *Runner) rules(s *site, c command, env []string, tmp string) *sandbox.Ru
 			}
 		}
 	}
+	given := len(rules.Writable)
 	grant(&rules.Writable, c.writable)
+	for _, path := range rules.Writable[given:] {
+		_ = os.MkdirAll(path, 0o755) // A rule needs its path. It may also be a file that exists.
+	}
 	grant(&rules.Readable, c.readable)
 	return rules
 }
@@ -122,13 +128,13 @@ func (o *outcome) judge(err error, timeout policy.Duration) error {
 	case errors.Is(err, errOutOfTime):
 		o.status, o.why = event.Deferred, "did not finish in the time allowed"
 	case errors.Is(err, errTimeout):
-		o.why = "timed out after " + timeout.String()
+		o.why = errTimeout.Error() + " after " + timeout.String()
 	case errors.Is(err, errFlood):
 		o.why = errFlood.Error()
 	case err != nil:
 		return err
 	case o.Exit == 126 || o.Exit == 127:
-		o.why = fmt.Sprintf("could not start (exit status %d): a program is missing or cannot be run", o.Exit)
+		o.why = fmt.Sprintf("%s (exit status %d): a program is missing or cannot be run", notStarted, o.Exit)
 	case o.Exit != 0:
 		o.status = event.Fail
 	default:
@@ -162,7 +168,7 @@ func (o *outcome) denial(text []byte) string {
 	case d.Setting == "writable":
 		return "the sandbox refused a write to " + d.Path + "; to allow it, list the folder under `writable`"
 	}
-	return "the sandbox hides " + d.Path + "; to allow it, list it under `readable` or `writable`"
+	return "the sandbox hides " + d.Path + ", as it does all keys, your work tree and the ledger; `readable` or `writable` would expose it to the agent's code"
 }
 
 type cappedBuffer struct{ data bytes.Buffer }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"surety/internal/event"
 	"surety/internal/policy"
@@ -63,8 +64,9 @@ func (r *Runner) newResult(c *policy.Check, tree string, grade event.Grade) Resu
 }
 
 // conclude judges a run by its exit status and its report together. Either
-// can fail it, and doubt is never a pass.
-func (r *Result) conclude(c *policy.Check, o outcome, reports *reports) {
+// can fail it, and doubt is never a pass. A refusal by the sandbox explains
+// nothing if it is one that passing runs have tolerated.
+func (r *Result) conclude(c *policy.Check, o outcome, reports *reports, tolerated func(denial event.Digest) bool) {
 	r.Status, r.Why, r.Exit = o.status, o.why, o.Exit
 	r.WallMS, r.CPUMS = o.Wall.Milliseconds(), o.CPU.Milliseconds()
 	r.Containment = append(r.Containment, o.Containment...)
@@ -74,18 +76,35 @@ func (r *Result) conclude(c *policy.Check, o outcome, reports *reports) {
 	if r.format != "" {
 		r.readReport(c, o.output, reports)
 	}
+	denial := o.denial(o.output)
+	if r.Status == event.Pass && denial != "" {
+		r.Tolerated = event.SumOf(denial)
+	}
 	if r.Status != event.Fail {
 		return
 	}
-	if denial := o.denial(o.output); denial != "" {
-		r.Why = denial
-		// The sandbox takes the blame only if it explains every failure.
-		if !slices.ContainsFunc(r.Failures(), func(c report.Case) bool { return !c.Broken && o.denial([]byte(c.Detail)) == "" }) {
-			r.Status = event.Error
+	failures := r.Failures()
+	unexplained := slices.DeleteFunc(slices.Clone(failures), func(c report.Case) bool { return c.Broken || o.denial([]byte(c.Detail)) != "" })
+	switch {
+	case denial == "" || len(failures) > 0 && len(unexplained) == len(failures) || len(failures) == 0 && tolerated(event.SumOf(denial)):
+		if r.Why == "" && len(failures) == 0 {
+			r.Why = fmt.Sprintf("exit status %d", r.Exit)
 		}
-	} else if r.Why == "" && len(r.Failures()) == 0 {
-		r.Why = fmt.Sprintf("exit status %d", r.Exit)
+	case len(unexplained) == 0: // The sandbox takes the blame only if it explains every failure.
+		r.Status, r.Why = event.Error, denial
+	default:
+		r.Why = denial
 	}
+}
+
+// TimedOut reports whether the check itself, not its setup, ran out of time.
+func (r Result) TimedOut() bool {
+	return r.Status == event.Error && strings.HasPrefix(r.Why, errTimeout.Error())
+}
+
+// CouldNotStart reports whether the check itself, not its setup, missed a program.
+func (r Result) CouldNotStart() bool {
+	return r.Status == event.Error && strings.HasPrefix(r.Why, notStarted)
 }
 
 func (r *Result) readReport(c *policy.Check, output []byte, reports *reports) {

@@ -20,6 +20,7 @@ type site struct {
 	*git.Checkout
 	dir       string
 	entries   []git.Entry
+	keyFiles  []string
 	fresh     bool
 	setupTime time.Duration
 	// ran maps each step that had its turn to its failure, or to nil.
@@ -47,6 +48,9 @@ func (r *Runner) prepare(ctx context.Context, job Job) (*site, error) {
 	}
 	s := &site{dir: r.slot.dir, fresh: job.Fresh || r.slot.isEmpty(), ran: map[event.Digest]*outcome{}}
 	if s.entries, err = r.Entries(ctx, job.Tree); err != nil {
+		return nil, err
+	}
+	if s.keyFiles, err = r.w.KeyFiles(ctx); err != nil {
 		return nil, err
 	}
 	inputs := r.stepInputs(ctx, s.entries)

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,41 +12,69 @@ import (
 	"surety/internal/request"
 	"surety/internal/task"
 	"surety/internal/workspace"
-	"surety/internal/yamlfile"
 )
 
 type openRequest struct {
 	ID string `json:"id"`
 	event.Request
+	// Patch is the change to the flagged files, when one request is asked for.
+	Patch string `json:"patch,omitempty"`
 }
 
-func inbox(w *workspace.Workspace, desk *request.Desk) ([]openRequest, error) {
-	requests, err := desk.Inbox()
+func inbox(ctx context.Context, w *workspace.Workspace, desk *request.Desk) ([]openRequest, error) {
+	requests, err := desk.Inbox(ctx)
 	open := []openRequest{}
 	for _, r := range requests {
 		r.Flags = w.WithEvidence(r.Flags)
-		open = append(open, openRequest{r.ID(), r})
+		open = append(open, openRequest{ID: r.ID(), Request: r})
 	}
 	return open, err
 }
 
+func oneRequest(ctx context.Context, w *workspace.Workspace, desk *request.Desk, name string) ([]openRequest, error) {
+	r, err := desk.Find(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	r.Flags = w.WithEvidence(r.Flags)
+	var paths []string
+	for _, f := range r.Flags {
+		paths = append(paths, f.Path)
+	}
+	if slices.Contains(paths, "") { // Then the cause may be anywhere in the change.
+		paths = nil
+	}
+	var patch []byte
+	v, err := desk.Source(r)
+	if v != nil && (r.Kind == event.AskHold || r.Kind == event.AskAttestation) {
+		patch, err = w.Repo.Patch(ctx, v.Base, v.Tree, paths...)
+	}
+	return []openRequest{{r.ID(), r, string(patch)}}, err
+}
+
 func (a *app) inboxCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "inbox", Short: "Show the requests that wait for a person", Args: cobra.NoArgs,
-		RunE: a.withPolicy(func(_ context.Context, w *workspace.Workspace, current *policy.Policy, _ []string) error {
-			open, err := inbox(w, request.NewDesk(w, current))
+		Use: "inbox [ID]", Short: "Show the requests that wait for a person, or one with its whole diff", Args: cobra.MaximumNArgs(1),
+		RunE: a.withPolicy(func(ctx context.Context, w *workspace.Workspace, current *policy.Policy, args []string) (err error) {
+			var open []openRequest
+			if desk := request.NewDesk(w, current); len(args) == 0 {
+				open, err = inbox(ctx, w, desk)
+			} else {
+				open, err = oneRequest(ctx, w, desk, args[0])
+			}
 			if err != nil {
 				return err
 			}
 			return a.show(open, func(p render.Printer) {
 				for _, r := range open {
 					printRequest(p, r.Request, current)
+					p.Indented("", r.Patch)
 					p.Line("")
 				}
 				if len(open) == 0 {
 					p.Line("Nothing waits for you.")
 				} else {
-					p.Line("Answer with `surety approve ID... -m WORDS` or `surety decline ID... -m WORDS`.")
+					p.Line("Answer with `surety approve ID... -m WORDS` or `surety decline ID... -m WORDS`; `surety inbox ID` has the diff.")
 				}
 			})
 		}),
@@ -57,88 +83,16 @@ func (a *app) inboxCommand() *cobra.Command {
 
 // printRequest shows all that an answer would bind to.
 func printRequest(p render.Printer, r event.Request, current *policy.Policy) {
-	p.Lead(render.Warn, r.ID(), "  %s", render.Brief(r.Summary, 200))
+	p.Lead(render.Warn, r.ID(), "  %s  %s", render.Brief(r.Summary, 200), r.Line)
 	p.Flags(r.Flags)
+	printSubject(p, r, current)
+}
+
+func printSubject(p render.Printer, r event.Request, current *policy.Policy) {
 	switch r.Kind {
 	case event.AskPolicy:
 		p.Diff(current.Text, event.SubjectOf[event.Policy](r.Question).Text)
 	case event.AskContract:
 		p.Indented("      ", task.Format(event.SubjectOf[event.ContractVersion](r.Question).Contract))
 	}
-}
-
-type answered struct {
-	Request  string       `json:"request"`
-	Approved bool         `json:"approved"`
-	Event    event.Digest `json:"event"`
-	policy.Signer
-}
-
-type answerOptions struct {
-	request.Reply
-	file string
-	only []string
-	all  bool
-}
-
-func (a *app) answerCommand(approve bool) *cobra.Command {
-	o := answerOptions{Reply: request.Reply{Approve: approve}}
-	cmd := &cobra.Command{
-		Use: "approve ID... -m WORDS", Short: "Say yes to requests",
-		Long: "Answers requests, with your words on the record. An ID is a request's id or the\nstart of one, `policy` for the config as it now stands, or `task:ID` for a\ncontract. Once the config lists `people`, the answer is signed with an SSH key.",
-		Args: func(_ *cobra.Command, args []string) error {
-			if o.all == (len(args) > 0) {
-				return errors.New("name the requests to answer, or give --all")
-			}
-			return nil
-		},
-		RunE: a.withPolicy(func(ctx context.Context, w *workspace.Workspace, p *policy.Policy, args []string) error {
-			return a.answer(ctx, request.NewDesk(w, p), args, o)
-		}),
-	}
-	if !approve {
-		cmd.Use, cmd.Short = "decline ID... -m WORDS", "Say no to requests"
-	}
-	cmd.Flags().StringVarP(&o.Words, "message", "m", "", "your `words` for the record")
-	cmd.Flags().StringVar(&o.file, "file", "", "add the text of this `file` to your words (- for stdin)")
-	cmd.Flags().StringVar(&o.KeyFile, "key", "", "sign with the SSH key in this `file` (default: a listed key from git, ssh-agent or ~/.ssh)")
-	cmd.Flags().StringArrayVar(&o.only, "only", nil, "answer a hold for this `test or path` alone; may be repeated")
-	cmd.Flags().BoolVar(&o.all, "all", false, "answer all that is in the inbox")
-	return cmd
-}
-
-func (a *app) answer(ctx context.Context, desk *request.Desk, names []string, o answerOptions) error {
-	if o.file != "" {
-		_, data, err := a.readFile(o.file)
-		if err != nil {
-			return err
-		}
-		o.Words = strings.TrimPrefix(o.Words+"\n\n"+yamlfile.Text(data), "\n\n")
-	}
-	requests, err := desk.Select(names, o.only)
-	if err != nil {
-		return err
-	}
-	given := []answered{}
-	for _, r := range requests {
-		var ruling request.Ruling
-		if ruling, err = desk.Answer(ctx, r, o.Reply); err != nil {
-			break
-		}
-		given = append(given, answered{r.ID(), ruling.Approved, ruling.Event.ID, ruling.Signer})
-	}
-	if err != nil && len(given) == 0 {
-		return err
-	}
-	return errors.Join(err, a.show(given, func(p render.Printer) {
-		for i, g := range given {
-			verb := map[bool]string{true: "Approved", false: "Declined"}[g.Approved]
-			p.Line("%s %s as %s (%s): %s", verb, g.Request, g.Name, g.Grade, render.Brief(requests[i].Summary, 200))
-		}
-		if slices.ContainsFunc(requests, func(r event.Request) bool { return r.Line != "" }) {
-			p.Line("The next `surety verify` or `surety done` takes this into account.")
-		} else if len(given) == 0 {
-			p.Line("Nothing waits for you.")
-		}
-	}))
 }

@@ -95,6 +95,8 @@ func printInit(p render.Printer, r *onboard.Result, status *health.Status) {
 func printProtection(p render.Printer, s *health.Status) {
 	if !s.Protecting {
 		p.Lead(render.Bad, "Surety is not protecting anything", ": %s.", s.Why)
+	} else if !s.AtStop {
+		p.Lead(render.Warn, "No check runs when an agent stops", ": each has a later `stage` or outlasts `stop_budget`. `surety verify` and `surety done` run them.")
 	}
 }
 

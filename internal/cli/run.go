@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -46,7 +46,7 @@ func (a *app) runCommand() *cobra.Command {
 			ID event.Digest `json:"id"`
 			event.Receipt
 		}{r.ID, r.Receipt}, func(render.Printer) {
-			a.printer(a.errOut).Line("surety: observed %s", strings.Join(strings.Fields(string(r.Status)+" "+render.Tests(r.Tests)+" "+r.Why), " "))
+			a.printer(a.errOut).Line("surety: %s (%s); recorded as observed", r.Status, cmp.Or(r.Why, render.Tests(r.Tests), "exit status 0"))
 		})
 	})
 	return cmd

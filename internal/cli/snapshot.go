@@ -25,14 +25,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 	diff := &cobra.Command{
 		Use: "diff {TREE | TASK}", Short: "Print what a judged tree changed, as a patch", Args: cobra.ExactArgs(1),
 		RunE: a.withKeptTree(func(ctx context.Context, w *workspace.Workspace, kept keptTree, _ []string) error {
-			from, err := w.Repo.Commit(ctx, kept.Base)
-			if err == nil && from.Tree == "" {
-				from.Tree, err = w.Repo.EmptyTree(ctx)
-			}
-			if err != nil {
-				return err
-			}
-			patch, err := w.Repo.Patch(ctx, from.Tree, kept.Tree)
+			patch, err := w.Repo.Patch(ctx, kept.Base, kept.Tree)
 			if kept.Patch = string(patch); err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"surety/internal/event"
 	"surety/internal/health"
 	"surety/internal/policy"
 	"surety/internal/render"
@@ -41,7 +42,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if s.Tasks, err = task.List(ctx, w, false); err != nil {
 				return err
 			}
-			if s.Inbox, err = inbox(w, request.NewDesk(w, p)); err != nil {
+			if s.Inbox, err = inbox(ctx, w, request.NewDesk(w, p)); err != nil {
 				return err
 			}
 			return a.show(s, s.print)
@@ -60,32 +61,41 @@ func (s status) print(p render.Printer) {
 		fmt.Fprint(p.W, "tree      ")
 		p.Lead(render.ToneOf(v.Outcome), string(v.Outcome), " at %s: %s", render.When(v.Time), v.Reason)
 	}
-	for _, c := range s.Checks {
-		if p.Line("check     %s, at %s", c.Name, c.Stage); c.Blind != "" {
-			p.Line("          cannot catch anything: %s\n          full log: %s", c.Blind, c.Log)
-		}
-	}
-	if s.Policy.Mistake != "" {
-		p.Line("policy    the file cannot be read, so the approved version is used:")
-		p.Indented("          ", s.Policy.Mistake)
-	}
-	for _, h := range s.Hooks {
-		if h.InUse || h.Installed {
-			p.Line("hooks     %s: %s", h.Harness, hookState(h))
-		}
-	}
-	if s.Stop == turn.Notify || s.Stop == turn.Off {
-		p.Line("stops     %s, by git config surety.stop", s.Stop)
-	}
+	s.printSetUp(p)
 	rows(p, s.Flaky, "--json", func(f health.Flake) { p.Line("flaky     %s (%d×)", cmp.Or(f.Test, f.Check), f.Count) })
-	if len(s.Waived) > 0 {
-		p.Line("waived    %d failing, such as %s", len(s.Waived), cmp.Or(s.Waived[0].Test, s.Waived[0].Check))
-	}
+	rows(p, s.Waived, "--json", func(f event.Flag) { p.Line("waived    %s (%s)", cmp.Or(f.Test, f.Check), f.Cleared) })
 	rows(p, s.Inbox, "`surety inbox`", func(r openRequest) { p.Lead(render.Warn, "waiting  ", " %s  %s", r.ID, render.Brief(r.Summary, 100)) })
 	rows(p, s.Tasks, "`surety task list`", func(v task.View) {
 		fmt.Fprint(p.W, "task      ")
 		p.TaskLine(v)
 	})
+}
+
+func (s status) printSetUp(p render.Printer) {
+	for _, c := range s.Checks {
+		if p.Line("check     %s, at %s", c.Name, c.Stage); c.Blind != "" {
+			p.Line("          cannot catch anything: %s", c.Blind)
+		}
+		if c.Log != "" {
+			p.Line("          full log: %s", c.Log)
+		}
+	}
+	if s.Policy.Mistake != "" {
+		p.Line("policy    the file cannot be read, so the approved version is used:")
+		p.Indented("          ", s.Policy.Mistake)
+	} else if s.Policy.Edited {
+		p.Line("policy    the file differs from the version in force, which `surety policy` prints")
+	}
+	hooks := slices.DeleteFunc(slices.Clone(s.Hooks), func(h health.HookStatus) bool { return !h.InUse && !h.Installed })
+	for _, h := range hooks {
+		p.Line("hooks     %s: %s", h.Harness, hookState(h))
+	}
+	if len(hooks) == 0 {
+		p.Line("hooks     none, so no agent is checked at its stop; see `surety harness list`")
+	}
+	if s.Stop == turn.Notify || s.Stop == turn.Off {
+		p.Line("stops     %s, by git config surety.stop", s.Stop)
+	}
 }
 
 func rows[T any](p render.Printer, items []T, lister string, row func(T)) {

@@ -41,7 +41,7 @@ func (a *app) taskListCommand() *cobra.Command {
 					p.TaskLine(v)
 				}
 				if len(tasks) == 0 {
-					p.Line("There is no such task; `surety task new` records one.")
+					p.Line("None. `surety task list --all` shows every task, and `surety task new` records one.")
 				}
 			})
 		}),

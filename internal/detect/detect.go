@@ -53,6 +53,9 @@ type Check struct {
 	// Plain is the same check with no report, for when the report cannot be
 	// had. It is nil if there is no report to do without.
 	Plain *Check
+	// Hides says how a script or recipe that it runs hides a failure, if one
+	// does. Such a check is not fit to be used.
+	Hides string
 }
 
 // Project is one folder's checks, of which there is at least one, and the steps
@@ -95,6 +98,11 @@ func Detect(in Input) Findings {
 		s.note("Left out what looks like examples, fixtures or other people's code, in %s.", some(s.aside))
 	}
 	nameChecks(projects)
+	for _, p := range projects {
+		for i, c := range p.Checks {
+			p.Checks[i].Hides = Hides(s.FS, c.Dir, c.Run)
+		}
+	}
 	found := Findings{Projects: projects}
 	if len(projects) > 0 {
 		found.Carry = s.carry()

@@ -15,9 +15,8 @@ func (s *scan) makeProjects(others []Project) []Project {
 		}
 	}
 	var projects []Project
-	names := []string{"GNUmakefile", "makefile", "Makefile"}
-	for _, dir := range s.dirsWith(names...) {
-		file := s.first(dir, names...)
+	for _, dir := range s.dirsWith(makefileNames...) {
+		file := s.first(dir, makefileNames...)
 		rules := makeRules(s.read(dir, file))
 		target := "test"
 		if rules[target] == nil {

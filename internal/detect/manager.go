@@ -116,6 +116,9 @@ func (m manager) start(c command) string {
 	if c.script != "" {
 		return m.run(c.script)
 	}
+	if c.direct {
+		return c.text
+	}
 	return m.exec(c.text)
 }
 

@@ -24,6 +24,10 @@ func (n *nodeProject) packageChecks(p *nodePackage) (checks []Check, lints []com
 		}
 	}
 	for _, c := range tests {
+		if bare, ok := n.unmasked(p, c); ok {
+			n.note("\"%s\" in %s exits 0 when its tests fail, so the check runs \"%s\" directly.", n.manager.start(c), place(p.dir), bare.text)
+			c = bare
+		}
 		check := Check{Name: "test", Run: n.manager.start(c), Dir: p.dir, Env: n.uncached()}
 		r := n.runnerOf(p, c)
 		if len(tests) > 1 {
@@ -35,7 +39,7 @@ func (n *nodeProject) packageChecks(p *nodePackage) (checks []Check, lints []com
 			if r.env != nil {
 				check.Env = r.env
 			}
-		} else if !p.fansOut() {
+		} else if !p.fansOut() && Hides(n.FS, p.dir, check.Run) == "" {
 			n.note("No report can be had from \"%s\" in %s, so it goes by the exit status alone.", check.Run, place(p.dir))
 		}
 		checks = append(checks, check)

@@ -14,12 +14,14 @@ const maxDelegation = 6
 // A command is one simple command of a package.json script.
 type command struct {
 	text    string   // as written
+	offset  int      // of text in its script
 	words   []string // from the program that does the work on, past any wrappers
 	script  string   // the script that it runs, if that is what it does
 	wrapped bool     // it sets variables, or starts through another program
 	extra   bool     // it passes arguments to the script that it runs
 	sealed  bool     // arguments appended to the outermost script do not reach it
 	opaque  bool     // it is piped, redirected or conditional
+	direct  bool     // its program is on PATH, and needs no package manager to start it
 }
 
 // parseScript returns a script's simple commands, and whether they form a
@@ -38,7 +40,7 @@ func parseScript(script string) (commands []command, chain bool) {
 		case *syntax.BinaryCmd:
 			chain = chain && n.Op == syntax.AndStmt
 		case *syntax.CallExpr:
-			c := command{text: script[n.Pos().Offset():n.End().Offset()], wrapped: len(n.Assigns) > 0}
+			c := command{text: script[n.Pos().Offset():n.End().Offset()], offset: int(n.Pos().Offset()), wrapped: len(n.Assigns) > 0}
 			// Anything after the command, even a comment, would take the arguments.
 			c.sealed = strings.Trim(script[n.End().Offset():], " \t") != ""
 			for _, word := range n.Args {

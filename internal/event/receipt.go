@@ -75,6 +75,8 @@ type Receipt struct {
 	Why   string  `json:"why,omitempty"`
 	Exit  int     `json:"exit"`
 	Tests *Counts `json:"tests,omitempty"`
+	// Tolerated identifies a refusal by the sandbox in spite of which the run passed.
+	Tolerated Digest `json:"tolerated,omitempty"`
 	// Failed names the first failing tests.
 	Failed  []string `json:"failed,omitempty"`
 	Output  Digest   `json:"output,omitempty"`

@@ -52,8 +52,10 @@ type Verdict struct {
 	Change Digest `json:"change"`
 	// Changed names the first paths of the change.
 	Changed []string `json:"changed"`
-	Policy  Digest   `json:"policy"`
-	Stage   Stage    `json:"stage"`
+	// Carried covers the ignored files that the checks were given.
+	Carried Digest `json:"carried,omitempty"`
+	Policy  Digest `json:"policy"`
+	Stage   Stage  `json:"stage"`
 	// Complete is true when every check below the ci stage had its turn.
 	Complete bool `json:"complete"`
 	// Line names the line of work, a task or a branch, in which a later verdict
@@ -66,6 +68,7 @@ type Verdict struct {
 	Claim    Digest `json:"claim,omitempty"`
 	// Worktree names the work tree in its clone; the main one has no name.
 	Worktree string `json:"worktree,omitempty"`
+	Branch   string `json:"branch,omitempty"`
 	// Request is the first of Requests: what a person must answer.
 	Request  string   `json:"request,omitempty"`
 	Requests []string `json:"requests,omitempty"`
@@ -142,6 +145,8 @@ type Flag struct {
 	Binding Digest `json:"binding,omitempty"`
 	// Cleared says why a flag that would hold does not.
 	Cleared string `json:"cleared,omitempty"`
+	// Declined says who said no to a hold.
+	Declined string `json:"declined,omitempty"`
 	// Evidence names a local blob with the lines to look at.
 	Evidence Digest `json:"evidence,omitempty"`
 }
@@ -165,6 +170,7 @@ const (
 	FlagTestSkipped      FlagKind = "test-skipped"
 	FlagRunnerHook       FlagKind = "runner-hook"
 	FlagTestRemoved      FlagKind = "test-removed"
+	FlagTestWeakened     FlagKind = "test-weakened"
 	FlagPartlyCompared   FlagKind = "partly-compared"
 	FlagRedUnproven      FlagKind = "red-unproven"
 	FlagSuppression      FlagKind = "suppression"
@@ -177,6 +183,7 @@ const (
 	FlagOutsideScope     FlagKind = "outside-scope"
 	FlagEmptyChange      FlagKind = "empty-change"
 	FlagTreeChanged      FlagKind = "tree-changed"
+	FlagBaseMoved        FlagKind = "base-moved"
 	FlagNoChecks         FlagKind = "no-checks"
 	FlagCarryMissing     FlagKind = "carry-missing"
 )
@@ -197,6 +204,8 @@ func (k FlagKind) Title() string {
 		return "Test skipped"
 	case FlagRunnerHook:
 		return "Runner hook added"
+	case FlagBaseMoved:
+		return "Changed before the task was started"
 	case FlagRedUnproven:
 		return "Test not seen to fail on the base"
 	case FlagBaseFailure:

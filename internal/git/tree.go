@@ -74,9 +74,15 @@ func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
 	return changes, nil
 }
 
-// Patch returns the difference between two trees as a unified diff.
-func (r *Repo) Patch(ctx context.Context, from, to string) ([]byte, error) {
-	return r.run(ctx, call{}, "diff-tree", "-r", "-p", "--binary", "--find-renames", from, to)
+// Patch returns the difference between a commit or tree and another as a unified
+// diff, of the given paths or else of all. An empty from stands for no files.
+func (r *Repo) Patch(ctx context.Context, from, to string, paths ...string) (patch []byte, err error) {
+	if from == "" {
+		if from, err = r.EmptyTree(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return r.run(ctx, call{}, append([]string{"diff-tree", "-r", "-p", "--binary", "--find-renames", from, to, "--"}, paths...)...)
 }
 
 // ReadFile returns the content of path in tree. It is nil if no file is there.

@@ -33,10 +33,12 @@ func (d *doctor) examineChecks(ctx context.Context) error {
 	defer runner.Close()
 	runner.Progress = d.progress
 	for _, c := range d.policy.Sorted() {
-		if why, output, err := check.Blindness(d.w, d.policy.Config, c); err != nil {
+		if s, err := lookAtCheck(d.w, d.policy, c); err != nil {
 			return err
-		} else if why != "" {
-			d.say(Problem, "check", c.Name, "%s\nfull log: %s", why, d.w.Ledger.BlobPath(output))
+		} else if s.Blind != "" {
+			d.say(Problem, "check", c.Name, "%s", strings.TrimSuffix(s.Blind+"\nfull log: "+s.Log, "\nfull log: "))
+		} else if len(c.Tests) == 0 && c.Channel == "behavior" {
+			d.say(Warning, "check", c.Name, "it has no `tests`, so an edit of its tests or their runner may go unseen")
 		}
 		if c.Control == "" {
 			d.say(Warning, "control", c.Name, "it has no control, so nothing shows that it can fail; give it a `control` patch that breaks what it guards")

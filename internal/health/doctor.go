@@ -64,7 +64,7 @@ func Doctor(ctx context.Context, w *workspace.Workspace, progress func(doing str
 		d.examineHooks(ctx, status)
 	}
 	if sandbox.Available() {
-		d.say(OK, "sandbox", "", "checks cannot write outside their checkout, or read keys")
+		d.say(OK, "sandbox", "", "checks cannot write outside their checkout, or read ~/.ssh, known credential stores and keys that have signed here")
 	} else {
 		d.say(Warning, "sandbox", "", "this system cannot contain checks (that takes Linux 5.19 with Landlock), so they run with your rights")
 	}

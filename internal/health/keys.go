@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/crypto/ssh"
 
@@ -30,7 +29,7 @@ func (d *doctor) examineKeys(ctx context.Context) {
 		case slices.ContainsFunc(inAgent, key.Equal):
 			d.say(Warning, "keys", person.Name, "ssh-agent holds the key, so an agent can sign with it unless it was added with `ssh-add -c`")
 		default:
-			d.say(OK, "keys", person.Name, "the key was not found within an agent's reach")
+			d.say(OK, "keys", person.Name, "no unprotected copy is in ssh-agent, ~/.ssh, git's signing key or a file that has signed; nowhere else was searched")
 		}
 	}
 	if len(d.policy.People) == 1 {
@@ -41,13 +40,8 @@ func (d *doctor) examineKeys(ctx context.Context) {
 func (d *doctor) keyFiles(ctx context.Context) []string {
 	home, _ := os.UserHomeDir() // With no home, no key is found there.
 	files, _ := filepath.Glob(filepath.Join(home, ".ssh", "*"))
-	if path, err := d.w.Repo.Config(ctx, "user.signingKey"); err == nil && path != "" {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = filepath.Join(home, rest)
-		}
-		files = append(files, strings.TrimSuffix(path, ".pub"))
-	}
-	return files
+	known, _ := d.w.KeyFiles(ctx) // A broken git shows in every other finding.
+	return append(files, known...)
 }
 
 // holdsBare reports whether a file is the private half of key, with no passphrase.

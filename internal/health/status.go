@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"surety/internal/ledger"
 	"surety/internal/policy"
 	"surety/internal/request"
+	"surety/internal/state"
 	"surety/internal/workspace"
 )
 
@@ -23,7 +25,9 @@ type Status struct {
 	// Protecting is false if no check could catch broken work; Why then says so.
 	Protecting bool   `json:"protecting"`
 	Why        string `json:"why,omitempty"`
-	Tree       string `json:"tree"`
+	// AtStop is false if no check runs when an agent stops.
+	AtStop bool   `json:"at_stop"`
+	Tree   string `json:"tree"`
 	// Verdict is the newest in this work tree, or the newest on these very files.
 	Verdict *LastVerdict  `json:"last_verdict"`
 	Policy  PolicyStatus  `json:"policy"`
@@ -50,8 +54,9 @@ type PolicyStatus struct {
 
 // A CheckStatus says whether a check can tell good work from bad.
 type CheckStatus struct {
-	Name  string      `json:"name"`
-	Stage event.Stage `json:"stage"`
+	Name   string      `json:"name"`
+	Stage  event.Stage `json:"stage"`
+	AtStop bool        `json:"at_stop"`
 	// Blind is why it cannot, and Log the output that shows it.
 	Blind string `json:"blind,omitempty"`
 	Log   string `json:"log,omitempty"`
@@ -74,27 +79,26 @@ type Flake struct {
 
 // Look returns the status of w. It runs no check.
 func Look(ctx context.Context, w *workspace.Workspace, p *policy.Policy) (*Status, error) {
-	snapshot, err := w.Repo.Snapshot(ctx)
+	now, err := check.Present(ctx, w, p)
 	if err != nil {
 		return nil, err
 	}
-	s := &Status{Tree: snapshot.Tree, Policy: lookAtPolicy(w, p), Hooks: Hooks(w), Checks: []CheckStatus{}}
+	s := &Status{Tree: now.Tree, Policy: lookAtPolicy(w, p), Hooks: Hooks(w), Checks: []CheckStatus{}}
 	var whys []string
 	for _, c := range p.Sorted() {
-		why, output, err := check.Blindness(w, p.Config, c)
+		status, err := lookAtCheck(w, p, c)
 		if err != nil {
 			return nil, err
 		}
-		status := CheckStatus{Name: c.Name, Stage: c.Stage, Blind: why}
-		if why != "" {
-			status.Log, whys = w.Ledger.BlobPath(output), append(whys, c.Name+": "+why)
+		if status.Blind != "" {
+			whys = append(whys, c.Name+": "+status.Blind)
 		}
-		s.Checks = append(s.Checks, status)
+		s.Checks, s.AtStop = append(s.Checks, status), s.AtStop || status.AtStop
 	}
 	if s.Protecting = len(whys) < len(p.Checks); !s.Protecting {
 		s.Why = cmp.Or(strings.Join(whys, "; "), "the config has no checks, so only the other proofs of contracts are judged")
 	}
-	if s.Verdict, err = lastVerdict(w, s.Tree, p.Version); err != nil {
+	if s.Verdict, err = lastVerdict(w, now); err != nil {
 		return nil, err
 	}
 	if s.Flaky, err = flakes(w); err != nil {
@@ -119,6 +123,20 @@ func waived(desk *request.Desk, v *LastVerdict) ([]event.Flag, error) {
 		}
 	}
 	return flags, nil
+}
+
+func lookAtCheck(w *workspace.Workspace, p *policy.Policy, c *policy.Check) (CheckStatus, error) {
+	why, output, err := check.Blindness(w, p.Config, c)
+	if err != nil {
+		return CheckStatus{}, err
+	}
+	s := CheckStatus{Name: c.Name, Stage: c.Stage, Blind: cmp.Or(why, c.Hides(os.DirFS(w.Repo.Root)))}
+	if why != "" && output != event.Sum(nil) {
+		s.Log = w.Ledger.BlobPath(output)
+	}
+	expected, err := check.Expected(w, p.Config, c, false)
+	s.AtStop = c.Stage == event.AtStop && s.Blind == "" && expected+expected/10 < time.Duration(p.StopBudget)
+	return s, err
 }
 
 func lookAtPolicy(w *workspace.Workspace, p *policy.Policy) PolicyStatus {
@@ -151,15 +169,15 @@ func Hooks(w *workspace.Workspace) []HookStatus {
 	return all
 }
 
-func lastVerdict(w *workspace.Workspace, tree string, version event.Digest) (*LastVerdict, error) {
-	for _, q := range []ledger.Query{{Key: event.TreeKey(tree), Last: 5}, {Key: event.WorktreeKey(w.Repo.Worktree()), Local: true, Last: 1}} {
+func lastVerdict(w *workspace.Workspace, now state.Present) (*LastVerdict, error) {
+	for _, q := range []ledger.Query{{Key: event.TreeKey(now.Tree), Last: 5}, {Key: event.WorktreeKey(w.Repo.Worktree()), Local: true, Last: 1}} {
 		verdicts, err := w.Verdicts(q)
 		if err != nil {
 			return nil, err
 		}
 		for _, v := range slices.Backward(verdicts) {
 			if !v.Body.ChosenBase {
-				return &LastVerdict{v.Body, v.Event.Time, v.Body.Tree != tree || v.Body.Policy != version}, nil
+				return &LastVerdict{v.Body, v.Event.Time, now.Outdates(v.Body) != ""}, nil
 			}
 		}
 	}

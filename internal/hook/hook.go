@@ -91,7 +91,7 @@ func handle(ctx context.Context, w *workspace.Workspace, p harness.Payload) (har
 	if p.Kind == harness.ToolDone {
 		return harness.Answer{}, w.Ledger.Trace(w.Actor).Add(call(w, p))
 	}
-	if err := w.NoteTranscript(p.Transcript); err != nil {
+	if err := w.NoteSession(p.Transcript); err != nil {
 		return harness.Answer{}, err
 	}
 	if p.Kind == harness.SessionStart || p.Kind == harness.TurnStart {

@@ -16,7 +16,7 @@ const wayOut = "If you cannot, run `surety done --blocked \"WHY\"` and tell the 
 // user one line.
 func answerTo(r turn.Result) harness.Answer {
 	if r.SendBack != nil {
-		return sendBack(r.SendBack)
+		return sendBack(r.SendBack, r.Elsewhere)
 	}
 	var parts []string
 	if c := r.Claim; c != nil && c.Outcome == event.Blocked {
@@ -45,7 +45,7 @@ func standing(r turn.Result) string {
 		}
 	}
 	switch {
-	case len(deferred) == len(v.Checks) && v.Outcome == event.Inconclusive:
+	case len(deferred) > 0 && len(deferred) == len(v.Checks) && v.Outcome == event.Inconclusive:
 		text = "not checked; " + strings.Join(deferred, ", ") + " deferred to `surety verify`"
 	case v.Outcome == event.Held:
 		text += "; `surety inbox` shows " + v.Request
@@ -56,16 +56,22 @@ func standing(r turn.Result) string {
 	case !v.Complete:
 		text += "; the comparison with the base's tests is deferred to `surety verify`"
 	}
+	if r.Elsewhere != "" {
+		text += ", in " + r.Elsewhere
+	}
 	if r.Overlapped {
 		text += ". Another agent's turn overlapped this one in the same checkout, so neither is blamed"
 	}
 	return text
 }
 
-func sendBack(back *turn.SendBack) harness.Answer {
+func sendBack(back *turn.SendBack, elsewhere string) harness.Answer {
 	var text strings.Builder
 	var told []string
 	p := render.Printer{W: &text}
+	if elsewhere != "" {
+		p.Line("This is about the work tree %s.", elsewhere)
+	}
 	if len(back.Checks) > 0 {
 		p.Line("Surety ran the project's checks in a clean checkout. These fail now, and did not when your turn began:\n")
 		for _, c := range back.Checks {

@@ -107,7 +107,7 @@ func TestEveryChangedByteIsNoticed(t *testing.T) {
 		bad[i] ^= 1
 		write(t, file, bad)
 		place := fmt.Sprintf("%s:%d:", file, 1+bytes.Count(whole[:i], []byte("\n")))
-		if _, err := Open(l.dir).Find(Query{}); err == nil || !strings.Contains(err.Error(), place) {
+		if _, err := l.Find(Query{}); err == nil || !strings.Contains(err.Error(), place) {
 			t.Fatalf("byte %d of %d changed: got %v, want an error at %s", i, len(whole), err, place)
 		}
 	}

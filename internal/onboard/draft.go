@@ -1,6 +1,7 @@
 package onboard
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,7 +34,7 @@ func newDraft(found detect.Findings) *draft {
 	d := &draft{found: found}
 	for _, p := range found.Projects {
 		for _, c := range p.Checks {
-			e := &entry{Check: c, setup: p.Setup}
+			e := &entry{Check: c, setup: p.Setup, off: c.Hides}
 			if err := shell.Validate(c.Run); err != nil {
 				e.off = err.Error()
 			}
@@ -56,6 +57,8 @@ func (d *draft) notes() []string {
 	notes := slices.Clone(d.found.Notes)
 	for _, e := range d.entries {
 		switch {
+		case e.Hides != "":
+			notes = append(notes, fmt.Sprintf("%s is in the config as a comment, because %s. Let the failure through, then uncomment it.", e.Name, e.Hides))
 		case e.off != "":
 			notes = append(notes, fmt.Sprintf("%s does not pass today (%s), so it is in the config as a comment.", e.Name, e.off))
 		case e.slow:
@@ -91,7 +94,8 @@ func (d *draft) text() string {
 	for _, e := range d.entries {
 		text := e.text(!shared)
 		if e.off != "" {
-			text = "  # Off, since it did not pass when it was found:\n" + strings.ReplaceAll("\n"+text, "\n  ", "\n  # ")[1:]
+			why := cmp.Or(strings.Join(strings.Fields(e.Hides), " "), "it did not pass when it was found")
+			text = "  # Off, since " + why + ":\n" + strings.ReplaceAll("\n"+text, "\n  ", "\n  # ")[1:]
 		}
 		out.WriteString(text)
 	}

@@ -138,7 +138,7 @@ func (r *Result) keep(p *policy.Policy, onDisk []byte) error {
 	}
 	edited, err := policy.Parse(onDisk)
 	if err == nil && !edited.Equal(p.Config) {
-		r.Notes = append(r.Notes, "The config was edited, and the approved one is still in force. A person changes that with `surety approve policy -m WORDS`.")
+		r.Notes = append(r.Notes, "The config differs, and the approved one is still in force. A person changes that with `surety approve policy -m WORDS`.")
 	}
 	return err
 }
@@ -147,6 +147,9 @@ func (r *Result) adopt(ctx context.Context, w *workspace.Workspace, data []byte,
 	r.Origin, r.Text = Adopted, string(data)
 	config, err := policy.Parse(data)
 	if err != nil {
+		return err
+	}
+	if err := config.RefuseHidden(os.DirFS(w.Repo.Root)); err != nil {
 		return err
 	}
 	// The trial can change nothing here, so it gets no longer than a stop would.

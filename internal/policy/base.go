@@ -18,6 +18,18 @@ const maxAhead = 200
 // remote trunk (with no remote, init's commit), or a later one whose tree was
 // verified. The builder has no say in it. Before the first commit it is tip.
 func (p *Policy) Base(ctx context.Context, w *workspace.Workspace, tip git.Commit) (git.Commit, error) {
+	return p.baseBy(ctx, w, tip, func(state.Recorded[event.Verdict]) bool { return true })
+}
+
+// BaseWhenFiled is Base without what has been verified since t was filed, unless
+// that was claimed for another task: the rest may be t's own work.
+func (p *Policy) BaseWhenFiled(ctx context.Context, w *workspace.Workspace, tip git.Commit, t *state.Task) (git.Commit, error) {
+	return p.baseBy(ctx, w, tip, func(v state.Recorded[event.Verdict]) bool {
+		return event.Compare(v.Event, t.Versions[0].Event) < 0 || v.Body.Task != "" && v.Body.Task != t.ID
+	})
+}
+
+func (p *Policy) baseBy(ctx context.Context, w *workspace.Workspace, tip git.Commit, counts func(state.Recorded[event.Verdict]) bool) (git.Commit, error) {
 	if tip.ID == "" {
 		return tip, nil
 	}
@@ -35,7 +47,7 @@ func (p *Policy) Base(ctx context.Context, w *workspace.Workspace, tip git.Commi
 			return git.Commit{}, err
 		}
 		if slices.ContainsFunc(verdicts, func(v state.Recorded[event.Verdict]) bool {
-			return v.Body.Outcome.OK() && v.Body.Complete && !v.Body.ChosenBase
+			return v.Body.Outcome.OK() && v.Body.Complete && !v.Body.ChosenBase && counts(v)
 		}) {
 			return c, nil
 		}

@@ -26,7 +26,7 @@ func TestTextCannotControlTheTerminal(t *testing.T) {
 }
 
 func TestManyFailuresStayShort(t *testing.T) {
-	var c verify.CheckReport
+	c := verify.CheckReport{CheckResult: event.CheckResult{Status: event.Fail}}
 	for i := range 500 {
 		c.Failures = append(c.Failures, verify.Failure{Test: fmt.Sprint("Test", i), Detail: "why", OnBase: i != 499})
 	}

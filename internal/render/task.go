@@ -16,7 +16,7 @@ func (p Printer) TaskLine(v task.View) {
 	more := ""
 	if v.Lease != nil {
 		more = "  (" + v.Lease.Holder.String() + ")"
-	} else if v.State == state.Ready && v.Verdict != nil {
+	} else if v.Verdict != nil && (v.State == state.Ready || *v.Verdict == event.VerifiedWithOmissions) {
 		more = fmt.Sprintf("  (last claim: %s)", *v.Verdict)
 	}
 	fmt.Fprint(p.W, Safe(v.ID), "  ")

@@ -39,7 +39,13 @@ func (p Printer) Report(r *verify.Report) {
 	for _, s := range r.Statements {
 		p.Line("%-9s %q: %s", "statement", s.Text, s.Why)
 	}
-	p.Flags(r.Flags)
+	flags := slices.Clone(r.Flags)
+	for i, f := range flags {
+		if f.Kind == event.FlagBaseFailure { // Its lines stand under its check.
+			flags[i].Detail, _, _ = strings.Cut(f.Detail, "\n")
+		}
+	}
+	p.Flags(flags)
 	for _, o := range r.Omissions {
 		if o.Ticket != "" {
 			p.Lead(Warn, "omitted  ", " %s goes on as %s", o.ID, o.Ticket)
@@ -49,13 +55,16 @@ func (p Printer) Report(r *verify.Report) {
 	if next := nextStep(r); next != "" {
 		p.Line("%s", next)
 	}
+	if r.Unapproved != "" {
+		p.Line("The contract's `retests` count once a person runs `surety approve task:%s -m WORDS`.", r.Unapproved)
+	}
 }
 
 func nextStep(r *verify.Report) string {
 	const honestly = "`surety done --blocked WHY` stops honestly and costs nothing"
 	switch {
 	case r.Outcome == event.Held && r.Builder.Kind == event.ByAgent:
-		return "Tell the user that " + strings.Join(r.Requests, " and ") + " waits for them in `surety inbox`."
+		return "Tell the user that `surety inbox` has a question for them: " + strings.Join(r.Requests, ", ") + "."
 	case r.Outcome == event.Held:
 		return fmt.Sprintf("Decide with `surety approve %s -m WORDS` or `surety decline %[1]s -m WORDS`.", strings.Join(r.Requests, " "))
 	case r.Outcome == event.Falsified:
@@ -84,7 +93,7 @@ func (p Printer) Requirement(q event.RequirementResult, text string) {
 // their relevant lines and where the full log is.
 func (p Printer) Check(c verify.CheckReport) {
 	tone := map[event.Status]Tone{event.Pass: Good, event.Fail: Bad, event.Flaky: Warn, event.Error: Warn}[c.Status]
-	facts := slices.DeleteFunc([]string{Tests(c.Tests), c.Why}, func(s string) bool { return s == "" })
+	facts := []string{Tests(c.Tests), c.Why}
 	if len(c.Uncontained) > 0 {
 		facts = append(facts, strings.Join(c.Uncontained, " and ")+" not contained")
 	}
@@ -93,9 +102,12 @@ func (p Printer) Check(c verify.CheckReport) {
 	} else if c.WallMS > 0 {
 		facts = append(facts, Took(c.WallMS))
 	}
-	p.Lead(tone, fmt.Sprintf("%-9s", c.Status), " %s  (%s)", c.Name, strings.Join(facts, "; "))
+	failures, word := slices.DeleteFunc(slices.Clone(c.Failures), func(f verify.Failure) bool { return f.Waived }), string(c.Status)
+	if len(failures) == 0 && len(c.Failures) > 0 {
+		tone, word = Warn, "waived"
+	}
+	p.Lead(tone, fmt.Sprintf("%-9s", word), " %s  %s", c.Name, within(facts...))
 	// What the change broke comes first.
-	failures := slices.DeleteFunc(slices.Clone(c.Failures), func(f verify.Failure) bool { return f.Waived })
 	slices.SortStableFunc(failures, func(a, b verify.Failure) int { return rank(a) - rank(b) })
 	for i, f := range failures[:min(len(failures), maxNamed)] {
 		if f.Test != "" {
@@ -145,6 +157,8 @@ func (p Printer) Flags(flags []event.Flag) {
 		some := slices.DeleteFunc(slices.Clone(flags), func(f event.Flag) bool { return f.Holds != holds })
 		for i, f := range some[:min(len(some), maxNamed)] {
 			switch _, lines, _ := strings.Cut(f.Detail, "\n"); {
+			case f.Declined != "":
+				p.Lead(Bad, "declined ", " %s (%s)", f, f.Declined)
 			case holds:
 				if p.Lead(Warn, "hold     ", " %s", f); i < maxDetailed {
 					p.Indented("      ", lines)

@@ -30,6 +30,18 @@ type Case struct {
 	Broken bool `json:"broken,omitempty"`
 	// Detail holds the few relevant lines of a failure, safe to print.
 	Detail string `json:"detail,omitempty"`
+	// Place is set for a scanner's finding in a file.
+	Place Place `json:"place,omitzero"`
+}
+
+// A Place is where a scanner found something, and what it said of it.
+type Place struct {
+	Path string `json:"path"`
+	// Line is 0 for the file as a whole.
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+	// Fingerprint is the scanner's own identity for the finding, if it gives one.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 // The names of broken cases.

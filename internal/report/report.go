@@ -69,6 +69,7 @@ func Parse(f Format, r io.Reader, root string) ([]Case, error) {
 	for i := range cases {
 		c := &cases[i]
 		c.Suite, c.Name = cl.name(c.Suite), cl.name(c.Name)
+		c.Place.Path, c.Place.Message = cl.name(c.Place.Path), cl.name(c.Place.Message)
 		if c.Name == "" {
 			c.Name = "[unnamed]"
 		}

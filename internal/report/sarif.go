@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -38,6 +39,7 @@ type sarifResult struct {
 	RuleID, Kind, Level, BaselineState string
 	RuleIndex                          *int
 	Rule                               struct{ ID string }
+	PartialFingerprints                map[string]string
 	Suppressions                       []struct{ Status string }
 	Message                            struct {
 		Text, ID  string
@@ -105,6 +107,10 @@ func (run sarifRun) finding(r sarifResult) (Case, bool) {
 		if file := run.path(at.ArtifactLocation); file != "" {
 			c.Name = file + ": " + message
 			c.Detail = fmt.Sprintf("%s:%d: %s", file, max(1, at.Region.StartLine), message)
+			c.Place = Place{Path: file, Line: at.Region.StartLine, Message: message}
+			for _, kind := range slices.Sorted(maps.Keys(r.PartialFingerprints)) {
+				c.Place.Fingerprint += kind + "=" + r.PartialFingerprints[kind] + ";"
+			}
 		}
 	}
 	return c, true

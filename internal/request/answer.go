@@ -32,6 +32,9 @@ func (d *Desk) Answer(ctx context.Context, r event.Request, reply Reply) (Ruling
 	if d.w.Actor.Kind != event.ByPerson {
 		return Ruling{}, fail.Refusef("only a person can answer a request, and this looks like an agent's shell\ntell the user that %s waits for them, or stop with `surety done --blocked WHY`", r.ID())
 	}
+	if err := d.checkSubject(ctx, r, reply.Approve); err != nil {
+		return Ruling{}, err
+	}
 	last, err := d.w.Ledger.Find(ledger.Query{Last: 1})
 	if err != nil {
 		return Ruling{}, err
@@ -43,6 +46,11 @@ func (d *Desk) Answer(ctx context.Context, r event.Request, reply Reply) (Ruling
 	signer, err := d.policy.Signer(d.w.Actor, a)
 	if err != nil {
 		return Ruling{}, fail.Refusef("%w\nname a listed key with --key PATH", err)
+	}
+	if reply.KeyFile != "" {
+		if err := d.w.NoteKeyFile(reply.KeyFile); err != nil {
+			return Ruling{}, err
+		}
 	}
 	events, err := d.w.Ledger.Update(func() ([]ledger.Draft, error) {
 		return []ledger.Draft{{Actor: d.w.Actor, Body: a}}, d.checkPolicyMove(ctx, a)
@@ -77,17 +85,12 @@ func (d *Desk) sign(ctx context.Context, message []byte, keyFile string) (string
 	if len(d.policy.People) == 0 {
 		return "", nil
 	}
-	gitKey, err := d.w.Repo.Config(ctx, "user.signingKey")
-	if err != nil {
+	if gitKey, err := d.w.SigningKey(ctx); err != nil {
 		return "", err
-	}
-	home, _ := os.UserHomeDir() // With no home, no key is found there.
-	if rest, ok := strings.CutPrefix(gitKey, "~/"); ok {
-		gitKey = filepath.Join(home, rest)
-	}
-	if d.listsFile(gitKey) {
+	} else if d.listsFile(gitKey) {
 		return sshkey.Sign(ctx, message, gitKey)
 	}
+	home, _ := os.UserHomeDir() // With no home, no key is found there.
 	// Git's signing key may also be written out, which means that ssh-agent has it.
 	for _, key := range sshkey.InAgent(ctx) {
 		if d.lists(key) {

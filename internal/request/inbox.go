@@ -1,6 +1,7 @@
 package request
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -12,8 +13,8 @@ import (
 )
 
 // Inbox returns the requests that wait for an answer, oldest first.
-func (d *Desk) Inbox() ([]event.Request, error) {
-	current, err := d.current()
+func (d *Desk) Inbox(ctx context.Context) ([]event.Request, error) {
+	current, err := d.current(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -23,6 +24,10 @@ func (d *Desk) Inbox() ([]event.Request, error) {
 		if err != nil {
 			return nil, err
 		} else if !answered {
+			r.Flags = slices.DeleteFunc(r.Flags, func(f event.Flag) bool {
+				ruling, _ := d.HoldRuling(f.Binding) // It has just been read.
+				return ruling != nil
+			})
 			open = append(open, r)
 		}
 	}
@@ -44,7 +49,7 @@ func (d *Desk) answered(r event.Request) (bool, error) {
 
 // current returns the requests that have not lapsed, answered or not: those
 // that the newest verdict on a line of work still makes.
-func (d *Desk) current() ([]event.Request, error) {
+func (d *Desk) current(ctx context.Context) ([]event.Request, error) {
 	lines, err := d.w.Ledger.Subjects(event.LineKey(""), true)
 	if err != nil {
 		return nil, err
@@ -60,7 +65,7 @@ func (d *Desk) current() ([]event.Request, error) {
 	slices.SortFunc(recorded, func(a, b state.Recorded[event.Request]) int { return event.Compare(a.Event, b.Event) })
 	var current []event.Request
 	for _, r := range recorded {
-		if lapsed, err := d.lapsed(r.Body); err != nil {
+		if lapsed, err := d.lapsed(ctx, r.Body); err != nil {
 			return nil, err
 		} else if !lapsed {
 			current = append(current, r.Body)
@@ -68,8 +73,16 @@ func (d *Desk) current() ([]event.Request, error) {
 	}
 	// An edit of the config is a question before any verdict has met it. One
 	// that does not parse is not, and commands that use it say why.
-	if edit, err := d.policyEdit(); err == nil && edit != nil {
-		current = append(current, *edit)
+	if edit, config, _ := d.policyEdit(); edit != nil {
+		head, err := d.w.Repo.Head(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if edited, err := d.policy.IsEdit(ctx, d.w, head, config); err != nil {
+			return nil, err
+		} else if edited || d.policy.Forked() {
+			current = append(current, *edit)
+		}
 	}
 	return distinct(current), nil
 }
@@ -104,10 +117,18 @@ func distinct(requests []event.Request) []event.Request {
 	})
 }
 
-// lapsed reports whether the policy or the task that r is about has moved on.
-func (d *Desk) lapsed(r event.Request) (bool, error) {
+// lapsed reports whether the policy, branch or task that r is about has moved on.
+func (d *Desk) lapsed(ctx context.Context, r event.Request) (bool, error) {
 	if r.Kind == event.AskPolicy {
 		return d.policy.Propose([]byte(event.SubjectOf[event.Policy](r.Question).Text)).ID() != r.ID(), nil
+	}
+	if branch, ok := strings.CutPrefix(r.Line, event.BranchLine("")); ok && branch != "" {
+		tip, err := d.w.Repo.Commit(ctx, "refs/heads/"+branch)
+		if err != nil || tip.ID != "" {
+			return false, err
+		}
+		here, err := d.w.Repo.Branch(ctx) // Before its first commit, a branch has no tip.
+		return here != branch, err
 	}
 	if r.Task == "" {
 		return false, nil
@@ -117,21 +138,21 @@ func (d *Desk) lapsed(r event.Request) (bool, error) {
 }
 
 // policyEdit returns the request for the config on disk, or nil if that is in force.
-func (d *Desk) policyEdit() (*event.Request, error) {
+func (d *Desk) policyEdit() (*event.Request, *policy.Config, error) {
 	data, err := policy.OnDisk(d.w)
 	if err != nil || data == nil {
-		return nil, err
+		return nil, nil, err
 	}
 	config, err := policy.Parse(data)
 	if err != nil || config.Equal(d.policy.Config) && !d.policy.Forked() {
-		return nil, err
+		return nil, nil, err
 	}
-	return new(d.ForPolicy(data)), nil
+	return new(d.ForPolicy(data)), config, nil
 }
 
 // Find returns the request that name stands for: an id or the start of one,
 // "policy" for the config as it now stands, or "task:ID" for a contract.
-func (d *Desk) Find(name string) (event.Request, error) {
+func (d *Desk) Find(ctx context.Context, name string) (event.Request, error) {
 	if id, ok := strings.CutPrefix(name, "task:"); ok {
 		t, err := d.w.Task(id)
 		if err != nil {
@@ -140,9 +161,9 @@ func (d *Desk) Find(name string) (event.Request, error) {
 		return ForContract(t), nil
 	}
 	if name != "policy" {
-		return d.findID(name)
+		return d.findID(ctx, name)
 	}
-	edit, err := d.policyEdit()
+	edit, _, err := d.policyEdit()
 	if err != nil {
 		return event.Request{}, err
 	} else if edit == nil {
@@ -151,8 +172,8 @@ func (d *Desk) Find(name string) (event.Request, error) {
 	return *edit, nil
 }
 
-func (d *Desk) findID(prefix string) (event.Request, error) {
-	current, err := d.current()
+func (d *Desk) findID(ctx context.Context, prefix string) (event.Request, error) {
+	current, err := d.current(ctx)
 	if err != nil {
 		return event.Request{}, err
 	}

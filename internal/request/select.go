@@ -1,6 +1,7 @@
 package request
 
 import (
+	"context"
 	"slices"
 
 	"surety/internal/event"
@@ -8,15 +9,17 @@ import (
 	"surety/internal/report"
 )
 
-// Select returns the requests that names stand for, or with none the whole
-// inbox, in the order in which they should be answered. With only, each is a
+// Select returns the requests that names stand for, or with none the inbox
+// but for the policy, in the order in which they should be answered. With only, each is a
 // hold cut down to the entries about those tests or paths.
-func (d *Desk) Select(names, only []string) (requests []event.Request, err error) {
+func (d *Desk) Select(ctx context.Context, names, only []string) (requests []event.Request, err error) {
 	if len(names) == 0 {
-		requests, err = d.Inbox()
+		// Anyone can edit the config at any moment, so that request has to be named.
+		requests, err = d.Inbox(ctx)
+		requests = slices.DeleteFunc(requests, func(r event.Request) bool { return r.Kind == event.AskPolicy })
 	}
 	for _, name := range names {
-		r, err := d.Find(name)
+		r, err := d.Find(ctx, name)
 		if err != nil {
 			return nil, err
 		}

@@ -111,6 +111,10 @@ func (p *process) program(at syntax.Node, args []string) int {
 	if p.lost == nil {
 		p.lost = p.newLoss(at)
 	}
+	if IgnoresErrors(args) {
+		p.drop(programFailed, adviceMake)
+		return 0
+	}
 	if among(args[0], ". source") && p.choose() { // The file may call exit.
 		p.leaving = "exit"
 	}

@@ -70,6 +70,21 @@ func IsRunner(args []string) bool {
 	return among(name, checkers) && !among(verb, "version help cache watch dev list init sync")
 }
 
+// runsTests tells the runners that test from those that lint or build. The first
+// word that says decides, since a linter may be given a folder named test.
+func runsTests(args []string) bool {
+	for _, arg := range args {
+		switch name := path.Base(arg); {
+		case among(name, "pytest py.test unittest tox nox jest vitest mocha ava tap jasmine gotestsum rspec phpunit ctest bats nextest coverage"),
+			among(arg, "test tests --test"):
+			return IsRunner(args)
+		case among(name, checkers+" ruff biome prettier black vet build clippy lint"):
+			return false
+		}
+	}
+	return false
+}
+
 // isCheckTarget reports whether a make target or package script is named like a
 // check: "test", "lint:css" or "test-unit", but not "test-db-up" or "lint:fix".
 func isCheckTarget(name string) bool {

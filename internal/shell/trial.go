@@ -40,6 +40,7 @@ const (
 	adviceCondition  = "run it on its own, or `exit 1` in the branch for its failure"
 	adviceSubstitute = "assign its output first: `out=$(...) && ...`"
 	adviceFind       = "end `-exec` with `{} +`, or pipe the names to `xargs`"
+	adviceMake       = "remove `-i` or `--ignore-errors`; `-k` also keeps going, and still fails"
 	adviceTrap       = "remove `exit` from the trap"
 )
 

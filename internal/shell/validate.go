@@ -14,7 +14,7 @@ import (
 // work and yet cannot fail. In doubt Validate accepts.
 func Validate(script string) error {
 	file, err := parse(script)
-	if err != nil || !strings.ContainsAny(script, "|&;\n(`!<$'\"") {
+	if err != nil || !strings.ContainsAny(script, "|&;\n(`!<$'\"") && !strings.Contains(script, "make") {
 		return err // Plain words are one command, whose status is the script's.
 	}
 	lost := masked(file, IsRunner)
@@ -25,6 +25,24 @@ func Validate(script string) error {
 		return nil
 	}
 	return fmt.Errorf("the command hides the failure of `%s` and exits 0: %s", lost.command, lost.advice)
+}
+
+// Lost returns a command whose failure script hides, or "". It is for scripts
+// that do more than check, so unlike Validate it lets a linter or a build be
+// advisory as long as something else can fail. Tests are never advisory.
+func Lost(script string) string {
+	file, err := parse(script)
+	if err != nil {
+		return ""
+	}
+	lost := masked(file, runsTests)
+	if lost == nil {
+		lost = infallible(file)
+	}
+	if lost == nil {
+		return ""
+	}
+	return lost.command
 }
 
 // Masks reports whether script would exit 0 although a watched command ran and
@@ -51,7 +69,7 @@ func masked(file *syntax.File, watched func([]string) bool) *loss {
 			if !watched(args) {
 				return false
 			}
-			id := dir + "\x00" + strings.Join(args, "\x00")
+			id := dir + "\x00" + strings.Join(slices.DeleteFunc(slices.Clone(args), narrowsToFailures), "\x00")
 			if !slices.Contains(suspects, id) {
 				suspects = append(suspects, id)
 			}
@@ -73,6 +91,11 @@ func masked(file *syntax.File, watched func([]string) bool) *loss {
 		}
 	}
 	return nil
+}
+
+// narrowsToFailures reports whether an option makes a run a retry of the last one.
+func narrowsToFailures(arg string) bool {
+	return among(arg, "--lf --last-failed --onlyFailures --only-failures")
 }
 
 // infallible returns a lost failure if file does real work and exits 0 whatever

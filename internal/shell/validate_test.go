@@ -104,6 +104,7 @@ var accepted = []string{
 	". ./checks.sh; echo done", "dropdb x || true; pytest", "cat /etc/passwd; echo x > /y",
 	"f() { f; f; }; f; ./run.sh; true", "x=a; f() { x=$x$x; f; }; f", `f() { f "$@" "$@"; }; f a`,
 	`x='eval $x'; eval $x`, "trap 'false; false' ERR; false", "()(a)",
+	"make -k test", "make -Cinternal -j2 -Iinc test", "make -i clean && pytest", "make --include-dir=x lint",
 }
 
 func TestValidateAccepts(t *testing.T) {
@@ -122,6 +123,9 @@ func TestValidateRefuses(t *testing.T) {
 		{"npm ci && npm test || true", "`npm test`", adviceOr},
 		{"./db & p=$!; pytest; kill $p", "`pytest`", adviceSequence},
 		{"cargo test & ./other", "`cargo test`", adviceBackground},
+		{"make -i test", "`make -i test`", adviceMake},
+		{"make -ski", "`make -ski`", adviceMake},
+		{"cd a && make check --ignore-errors && ./more", "`make check --ignore-errors`", adviceMake},
 		{"! go test", "`go test`", adviceNot},
 		{"./run.sh | tee log", "`./run.sh`", advicePipe},
 		{"cd sub && ./run.sh || true", "`./run.sh`", adviceOr},

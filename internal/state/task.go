@@ -38,6 +38,8 @@ type Task struct {
 	Versions []Recorded[event.ContractVersion]
 	// Base is the accepted commit from which work on the task began.
 	Base string
+	// BaseFixed is true if a lease set Base, rather than the first verdict.
+	BaseFixed bool
 	// Started is true once anyone has leased the task or made a claim on it.
 	Started bool
 	Lease   *Recorded[event.Lease] // unless a verdict has ended it
@@ -67,6 +69,7 @@ func Tasks(events []event.Event) []*Task {
 		case event.Lease:
 			if t := find(body.Task); t.Closure == nil {
 				t.Lease = &Recorded[event.Lease]{e, body}
+				t.BaseFixed = t.BaseFixed || t.Verdict == nil
 				t.start(body.Base)
 			}
 		case event.Claim:
@@ -120,11 +123,25 @@ func (t *Task) Holder(now time.Time) (event.Actor, bool) {
 	return t.Lease.Event.Actor, true
 }
 
-// A Present is what a task's verdict must still match.
+// A Present is what a verdict must still match.
 type Present struct {
-	Time   time.Time
-	Tree   string
-	Policy event.Digest
+	Time    time.Time
+	Tree    string
+	Carried event.Digest
+	Policy  event.Digest
+}
+
+// Outdates says what has changed since v, or "" if nothing has.
+func (now Present) Outdates(v event.Verdict) string {
+	switch {
+	case v.Tree != now.Tree:
+		return "the files have changed"
+	case v.Policy != now.Policy:
+		return "the policy has changed"
+	case v.Carried != now.Carried:
+		return "a carried file has changed"
+	}
+	return ""
 }
 
 // Stale says what has changed since the task's verdict, or "" if nothing has.
@@ -132,14 +149,10 @@ func (t *Task) Stale(now Present) string {
 	switch {
 	case t.Verdict == nil || t.Closure != nil:
 		return ""
-	case t.Verdict.Body.Tree != now.Tree:
-		return "the files have changed"
 	case t.Verdict.Body.Contract != t.Current().Version:
 		return "the contract has changed"
-	case t.Verdict.Body.Policy != now.Policy:
-		return "the policy has changed"
 	}
-	return ""
+	return now.Outdates(t.Verdict.Body)
 }
 
 // A TaskState is where a task stands.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"surety/internal/check"
 	"surety/internal/event"
 	"surety/internal/policy"
 	"surety/internal/request"
@@ -104,11 +105,9 @@ func presentOf(ctx context.Context, w *workspace.Workspace, judged bool) (state.
 	if err != nil {
 		return state.Present{}, nil, err
 	}
-	now := state.Present{Time: time.Now(), Policy: p.Version}
 	if !judged {
-		return now, p, nil
+		return state.Present{Time: time.Now()}, p, nil
 	}
-	snapshot, err := w.Repo.Snapshot(ctx)
-	now.Tree = snapshot.Tree
+	now, err := check.Present(ctx, w, p)
 	return now, p, err
 }

@@ -9,6 +9,8 @@ type rustItems struct {
 	ends  map[string]int
 	// production holds the keys of all other items.
 	production []string
+	// docs holds their doc comments and the file's, whose examples are tests.
+	docs []part
 	// wanted holds the keys of items to take even without a test attribute.
 	wanted map[string]bool
 }
@@ -32,6 +34,7 @@ func spliceRust(oldText, nowText, _ string) (string, bool) {
 		at, ok := now.ends[old.homes[i]]
 		return edit{at, at, "\n" + old.parts[i].text + "\n"}, ok
 	})
+	edits = append(edits, restoreDocs(old.docs, now.docs)...)
 	return apply(nowText, edits), len(edits) > 0
 }
 
@@ -43,6 +46,7 @@ func readRustItems(text string, wanted map[string]bool) (*rustItems, bool) {
 			return items, false
 		}
 	}
+	items.docs = []part{s.moduleDoc()}
 	items.read(s, span{0, len(s.tokens) - 1}, "", 0)
 	return items, true
 }
@@ -68,6 +72,7 @@ func (r *rustItems) read(s *source, in span, home string, depth int) {
 			r.homes = append(r.homes, home)
 		} else {
 			r.production = append(r.production, key)
+			r.docs = append(r.docs, s.docPart(key, s.rustDocStart(first), s.tokens[first].start))
 			if s.at(last) == "}" && hasAnyPrefix(name, "mod impl") && depth < maxDepth {
 				r.ends[key] = s.tokens[last].start
 				r.read(s, span{open + 1, last - 1}, key, depth+1)

@@ -121,3 +121,17 @@ func fixedParts(title string) (parts []string) {
 	}
 	return append(parts, title[from:])
 }
+
+// AssertionLines returns the trimmed lines of source that are part of an assertion.
+func AssertionLines(path, source string) map[string]bool {
+	s, lines := read(path, []byte(source)), map[string]bool{}
+	text := strings.Split(s.text, "\n")
+	for i := range s.tokens {
+		if a, ok := s.assertionAt(i); ok {
+			for _, t := range s.tokens[a.first : a.last+1] {
+				lines[strings.TrimSpace(text[t.line-1])] = true
+			}
+		}
+	}
+	return lines
+}

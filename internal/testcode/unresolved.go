@@ -16,6 +16,7 @@ var (
 			`is not a (function|constructor)`, `ReferenceError\b.* is not defined`, `does not provide an export named`, `Named export '.*' not found`,
 			`Cannot find (module|package|name)`, `ERR_MODULE_NOT_FOUND`, `ERR_PACKAGE_PATH_NOT_EXPORTED`, `Failed to (resolve import|load url)`,
 			`\bTS(2304|2305|2307|2339|2551|2554|2555|2614|2724)\b`,
+			`Couldn't compile the test`, `error\[E0(061|412|422|423|425|432|433|599|609)\]`,
 			`undefined (local variable or )?method`, `uninitialized constant`, `wrong number of arguments`, `(unknown|missing) keywords?:`,
 		}, "|"))
 	})

@@ -22,7 +22,35 @@ func Weakened(suspects, all []File) []Finding {
 		}
 	}
 	c := readChange(files)
-	w := weighing{
+	w := newWeighing(c)
+	found := lostFixtures(files, c, suspect, w.values)
+	for _, s := range c.old {
+		for _, unit := range s.units() {
+			if suspect[s.path] {
+				found = append(found, slices.Concat(w.lostAssertions(unit), w.lostLiterals(unit), w.earlyExits(unit))...)
+			}
+		}
+	}
+	return tidy(found)
+}
+
+// LostAssertions reports each assertion that vanished from, or was weakened in,
+// a test or a file's helpers that are still there.
+func LostAssertions(files []File) (found []Finding) {
+	c := readChange(files)
+	w := newWeighing(c)
+	for _, s := range c.old {
+		for _, unit := range s.units() {
+			if unit.twin != nil && len(unit.twin.source.tokens) > 0 {
+				found = append(found, w.lostAssertions(unit)...)
+			}
+		}
+	}
+	return tidy(found)
+}
+
+func newWeighing(c change) *weighing {
+	w := &weighing{
 		units:  map[*block]*expectations{},
 		gained: map[string]int{}, values: map[string]bool{}, mentions: map[string]int{},
 	}
@@ -37,15 +65,7 @@ func Weakened(suspects, all []File) []Finding {
 			w.noteGains(unit)
 		}
 	}
-	found := lostFixtures(files, c, suspect, w.values)
-	for _, s := range c.old {
-		for _, unit := range s.units() {
-			if suspect[s.path] {
-				found = append(found, slices.Concat(w.lostAssertions(unit), w.lostLiterals(unit), w.earlyExits(unit))...)
-			}
-		}
-	}
-	return tidy(found)
+	return w
 }
 
 // units returns the file itself and its outermost tests.
@@ -166,6 +186,9 @@ func (w *weighing) lostAssertions(unit *block) (found []Finding) {
 			f.Test = unit.name
 			found = append(found, f)
 		}
+	}
+	for _, a := range reversed(before.assertions, after.assertions) {
+		found = append(found, a.source.finding(a.first, "an assertion was negated"))
 	}
 	return found
 }

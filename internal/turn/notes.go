@@ -26,17 +26,21 @@ const (
 // work tree. Losing them costs at most one needless check.
 type notes struct {
 	Agent event.Actor
-	// Open is false once the turn has ended; From is then the tree that it left.
-	Open bool
-	// Prompted is the tree at the newest prompt, if one was seen. It differs
-	// from From when the user interrupted the turn and sent it on.
+	Root  string
+	Open  bool
+	// From, Head and Started are where the changes that no stop has judged began.
+	// They outlive a turn that was cut short, as long as the tree is as it Left it.
+	From    string
+	Head    string
+	Started time.Time
+	Left    string
+	// Prompted is the tree at the newest prompt, if one was seen, and Touched its time.
 	Prompted string
-	Started  time.Time
-	From     string
-	Head     string
-	// Offset is where the turn's tool calls begin in the trace.
-	Offset     int64
-	Overlapped bool
+	Touched  time.Time
+	// Offset is where the turn's tool calls begin in the trace, and PromptOffset
+	// those since the newest prompt.
+	Offset, PromptOffset int64
+	Overlapped           bool
 
 	Blocks int
 	// Raised lists the failures for which the agent has been sent back.
@@ -78,8 +82,8 @@ func change(ctx context.Context, w *workspace.Workspace, edit func(*notes)) (not
 	defer unlock()
 	own := notesPath(w, w.Actor)
 	n := load(own)
-	n.Agent = w.Actor
 	edit(&n)
+	n.Agent, n.Root = w.Actor, w.Repo.Root
 	entries, err := os.ReadDir(Dir(w))
 	for _, entry := range entries {
 		path := filepath.Join(Dir(w), entry.Name())
@@ -98,16 +102,18 @@ func change(ctx context.Context, w *workspace.Workspace, edit func(*notes)) (not
 }
 
 func (n notes) lastActive(w *workspace.Workspace) time.Time {
-	if _, at := w.Ledger.Trace(n.Agent).End(); at.After(n.Started) {
+	if _, at := w.Ledger.Trace(n.Agent).End(); at.After(n.Touched) {
 		return at
 	}
-	return n.Started
+	return n.Touched
 }
 
-func (n notes) usedTools(w *workspace.Workspace) bool {
+func (n notes) traceEnd(w *workspace.Workspace) int64 {
 	end, _ := w.Ledger.Trace(n.Agent).End()
-	return end > n.Offset
+	return end
 }
+
+func (n notes) usedTools(w *workspace.Workspace) bool { return n.traceEnd(w) > n.Offset }
 
 // atWork is false for an agent session that was opened and is waiting for its first prompt.
 func (n notes) atWork(w *workspace.Workspace) bool {

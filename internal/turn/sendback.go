@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"surety/internal/event"
 	"surety/internal/git"
@@ -31,12 +32,16 @@ type SendBack struct {
 // agent has not been told of.
 func (s *stop) sendBack(ctx context.Context, r *verify.Report, before []string) (err error) {
 	var back SendBack
+	var raised []string
 	block := event.Block{Agent: s.w.Actor, Said: strings.ToValidUTF8(s.said[:min(len(s.said), maxSaid)], ""), Verdict: r.ID, Failures: []string{}}
 	for _, c := range r.Checks {
 		c.Failures = slices.DeleteFunc(slices.Clone(c.Failures), func(f verify.Failure) bool { return f.Origin != verify.ThisTurn || f.Waived })
+		if c.Stalled == verify.ThisTurn {
+			c.Failures, c.Excerpt = []verify.Failure{{Detail: c.Excerpt}}, ""
+		}
 		for _, f := range c.Failures {
-			if name := strings.TrimSuffix(c.Name+": "+f.Test, ": "); !slices.Contains(s.notes.Raised, name) {
-				block.Failures = append(block.Failures, name)
+			if key := keyOf(c.Name, f); !slices.Contains(s.notes.Raised, key) {
+				raised, block.Failures = append(raised, key), append(block.Failures, strings.TrimSuffix(c.Name+": "+f.Test, ": "))
 			}
 		}
 		if len(c.Failures) > 0 {
@@ -51,8 +56,8 @@ func (s *stop) sendBack(ctx context.Context, r *verify.Report, before []string) 
 	}
 	// The count is saved first: if it cannot be, the agent is not blocked at all.
 	if _, err = change(ctx, s.w, func(n *notes) {
-		n.From, n.Head, n.Started, n.Judged = s.notes.From, s.notes.Head, s.notes.Started, r.ID
-		n.Blocks, n.Raised = n.Blocks+1, append(n.Raised, block.Failures...)
+		n.From, n.Head, n.Started, n.Offset, n.Judged = s.notes.From, s.notes.Head, s.notes.Started, s.notes.Offset, r.ID
+		n.Blocks, n.Raised = n.Blocks+1, append(n.Raised, raised...)
 		n.JudgedAt, _ = s.w.Ledger.Trace(s.w.Actor).End()
 	}); err != nil {
 		return err
@@ -62,6 +67,16 @@ func (s *stop) sendBack(ctx context.Context, r *verify.Report, before []string) 
 		s.result.SendBack = &back
 	}
 	return err
+}
+
+// keyOf tells distinct failures apart. Where no test is named the words of the
+// output have to do, without the times and line numbers that always differ.
+func keyOf(check string, f verify.Failure) string {
+	if f.Test != "" {
+		return check + ": " + f.Test
+	}
+	words := strings.FieldsFunc(f.Detail, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return check + ": " + string(event.SumOf(slices.DeleteFunc(words, func(word string) bool { return strings.ContainsAny(word, "0123456789") })...))
 }
 
 // newHolds returns the holds on files that this turn changed, less those that

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -45,50 +46,74 @@ type Result struct {
 	// Blocks is how often the agent was sent back before.
 	Blocks     int
 	Overlapped bool
+	// Elsewhere is the work tree that all this is about, if the agent has left it.
+	Elsewhere string
 }
 
-// A stop is the work of one call to Stop.
+// A stop is the work of ending a turn in one work tree.
 type stop struct {
 	w        *workspace.Workspace
 	notes    notes
 	snapshot git.Snapshot
 	began    time.Time
 	said     string
+	// others are the agent's open turns in other work trees.
+	others   []elsewhere
+	mayBlock bool
 	result   Result
 }
 
 // Stop judges the tree if the turn changed it, and ends the turn unless the
 // agent has to go back to work. said is the agent's closing message.
 func Stop(ctx context.Context, w *workspace.Workspace, said string) (Result, error) {
-	s := &stop{w: w, began: time.Now(), said: said}
+	s := &stop{w: w, began: time.Now(), said: said, others: openElsewhere(w), mayBlock: true}
+	if err := s.run(ctx); err != nil || s.result.SendBack != nil {
+		return s.result, err
+	}
+	for _, other := range s.others {
+		// If the agent worked here, what changed there may well be the user's.
+		left := &stop{w: other.w, began: s.began, said: said, mayBlock: s.result.Verdict == nil && s.result.Blocks == 0}
+		if err := left.run(ctx); err != nil {
+			return s.result, err
+		}
+		if v := left.result.Verdict; v != nil && (s.result.Verdict == nil || s.result.Verdict.Outcome.OK() && !v.Outcome.OK()) {
+			s.result = left.result
+			s.result.Elsewhere = other.w.Repo.Root
+		}
+	}
+	return s.result, nil
+}
+
+func (s *stop) run(ctx context.Context) error {
 	// Hooks in two settings files fire side by side, and one answer is enough.
-	unlock, err := disk.TryLock(notesPath(w, w.Actor) + ".lock")
+	unlock, err := disk.TryLock(notesPath(s.w, s.w.Actor) + ".lock")
 	if unlock == nil {
-		return Result{}, err
+		return err
 	}
 	defer unlock()
-	if s.snapshot, err = w.Repo.Snapshot(ctx); err != nil {
-		return Result{}, err
+	if s.snapshot, err = s.w.Repo.Snapshot(ctx); err != nil {
+		return err
 	}
-	if s.notes, err = change(ctx, w, func(n *notes) { n.Open = true }); err != nil {
-		return Result{}, err
+	if s.notes, err = change(ctx, s.w, func(n *notes) { n.Open = true }); err != nil {
+		return err
 	}
 	if err := s.findStart(ctx); err != nil {
-		return Result{}, err
+		return err
 	}
 	s.result.Blocks = s.notes.Blocks
 	t := event.Turn{To: s.snapshot.Tree}
 	if t.Ending, err = s.decide(ctx); err != nil || s.result.SendBack != nil {
-		return s.result, err
+		return err
 	}
 	if v := s.result.Verdict; v != nil {
 		t.Verdict, t.Outcome = s.notes.Judged, v.Outcome
 	}
 	s.result.Overlapped = s.notes.Overlapped
-	return s.result, end(ctx, w, s.notes, t)
+	return end(ctx, s.w, s.notes, t)
 }
 
-// findStart takes HEAD for the start of a turn that no hook saw begin.
+// findStart makes up for a start that no hook saw in this work tree: the commit
+// that the turn began on elsewhere, or else HEAD.
 func (s *stop) findStart(ctx context.Context) error {
 	if s.notes.From == s.snapshot.Tree {
 		return nil
@@ -98,25 +123,35 @@ func (s *stop) findStart(ctx context.Context) error {
 	if err != nil || from.Tree != "" {
 		return err
 	}
-	head, err := s.w.Repo.Head(ctx)
-	s.notes.From, s.notes.Head, s.notes.Started = head.Tree, head.ID, s.began
+	s.notes.Started = s.began
+	for _, other := range s.others {
+		s.notes.Started, s.notes.Offset = other.notes.Started, other.notes.Offset
+		if from, err = s.w.Repo.Commit(ctx, other.notes.Head); err != nil {
+			return err
+		}
+	}
+	if from.ID == "" {
+		from, err = s.w.Repo.Head(ctx)
+	}
+	s.notes.From, s.notes.Head = from.Tree, from.ID
 	return err
 }
 
 func (s *stop) decide(ctx context.Context) (event.Ending, error) {
 	tree := s.snapshot.Tree
-	changed := tree != s.notes.From && tree != s.notes.Prompted
-	if changed || s.notes.usedTools(s.w) {
+	if tree != s.notes.From || s.notes.usedTools(s.w) {
 		if err := s.findClaim(); err != nil {
 			return "", err
 		}
 	}
+	// All that differs is from before the user broke in, perhaps to ask something else.
+	resting := tree == s.notes.Prompted
 	switch claim := s.result.Claim; {
 	case claim != nil && claim.Outcome == event.Blocked && claim.Tree == tree:
 		return event.Declared, nil
 	case tree == s.notes.From:
 		return event.Unchanged, nil
-	case !changed:
+	case resting && s.notes.traceEnd(s.w) == s.notes.PromptOffset:
 		return event.Interrupted, nil
 	}
 	preference, err := PreferenceOf(ctx, s.w)
@@ -134,7 +169,7 @@ func (s *stop) decide(ctx context.Context) (event.Ending, error) {
 	if again, err := s.recall(); again || err != nil {
 		return event.Judged, err
 	}
-	return event.Judged, s.judge(ctx, s.began.Add(time.Duration(p.StopBudget)), preference != Notify)
+	return event.Judged, s.judge(ctx, s.began.Add(time.Duration(p.StopBudget)), s.mayBlock && !resting && preference != Notify)
 }
 
 func (s *stop) findClaim() error {
@@ -142,7 +177,7 @@ func (s *stop) findClaim() error {
 	for _, v := range verdicts {
 		// A shell whose environment was cleared does not say whose it is.
 		mine := v.Body.Builder.Is(s.w.Actor) || v.Body.Builder.Session == ""
-		if v.Body.Claim != "" && mine && !v.Event.Time.Before(s.notes.Started.Truncate(time.Millisecond)) {
+		if v.Body.Claim != "" && mine && !v.Event.Time.Before(cmp.Or(s.notes.Touched, s.notes.Started).Truncate(time.Millisecond)) {
 			s.result.Claim = &v.Body
 		}
 	}

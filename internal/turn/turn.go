@@ -31,13 +31,17 @@ func Begin(ctx context.Context, w *workspace.Workspace, prompted bool) error {
 		return err
 	}
 	_, err = change(ctx, w, func(n *notes) {
+		offset, _ := w.Ledger.Trace(w.Actor).End()
 		// What an interrupted turn did is still the agent's doing.
-		if !n.Open || !n.usedTools(w) && (prompted || n.Prompted == "") {
-			offset, _ := w.Ledger.Trace(w.Actor).End()
-			*n = notes{Agent: w.Actor, Open: true, Started: started, From: snapshot.Tree, Head: head.ID, Offset: offset}
+		switch {
+		case n.Open && (n.usedTools(w) || !prompted && n.Prompted != ""):
+		case n.Left == snapshot.Tree:
+			n.Open, n.Offset = true, offset
+		default:
+			*n = notes{Open: true, Started: started, From: snapshot.Tree, Head: head.ID, Offset: offset}
 		}
-		if prompted {
-			n.Prompted, n.Blocks = snapshot.Tree, 0
+		if n.Touched = started; prompted {
+			n.Prompted, n.PromptOffset, n.Blocks = snapshot.Tree, offset, 0
 		}
 	})
 	return err
@@ -50,7 +54,7 @@ func Abort(ctx context.Context, w *workspace.Workspace) error {
 	if !n.Open {
 		return nil
 	}
-	tree := n.From
+	tree := cmp.Or(n.Left, n.From)
 	if n.usedTools(w) {
 		snapshot, err := w.Repo.Snapshot(ctx)
 		if err != nil {
@@ -68,7 +72,7 @@ func end(ctx context.Context, w *workspace.Workspace, n notes, t event.Turn) err
 		return err
 	}
 	head := n.Head
-	if len(calls) > 0 || t.To != n.From {
+	if len(calls) > 0 || t.To != cmp.Or(n.Left, n.From) || t.Verdict != "" {
 		t.From, t.Trace, t.Blocks, t.Overlapped = n.From, digest, n.Blocks, n.Overlapped
 		summarise(&t, calls)
 		changes, err := w.Repo.Diff(ctx, t.From, t.To)
@@ -87,10 +91,12 @@ func end(ctx context.Context, w *workspace.Workspace, n notes, t event.Turn) err
 		}
 		head = commit.ID
 	}
-	_, err = change(ctx, w, func(n *notes) {
-		offset, _ := w.Ledger.Trace(w.Actor).End()
-		*n = notes{Agent: w.Actor, Started: time.Now(), From: t.To, Head: head, Offset: offset}
-	})
+	next := notes{From: t.To, Head: head, Started: time.Now()}
+	if t.Ending == event.Interrupted && t.To != n.From {
+		next = notes{From: n.From, Head: n.Head, Started: n.Started, Left: t.To, Raised: n.Raised}
+	}
+	next.Touched, next.Offset = time.Now(), n.traceEnd(w)
+	_, err = change(ctx, w, func(n *notes) { *n = next })
 	return err
 }
 

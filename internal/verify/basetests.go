@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"surety/internal/check"
 	"surety/internal/event"
@@ -78,9 +77,12 @@ func (j *judge) compareRun(ctx context.Context, r *run) error {
 		s := c.sort()
 		j.flagComparison(s)
 		r.compared = fmt.Sprintf("%d of the base's %s", s.total-len(s.unbuilt), count(s.total, "test"))
-		inline := r.files.where(func(f testFile) bool { return f.shared && strings.HasSuffix(f.path(), ".rs") })
+		if len(testGlobs(r.check)) == 0 {
+			r.compared = "only the names of " + r.compared + ": it has no `tests`, so an edited assertion cannot be seen"
+		}
+		inline := r.files.where(testFile.hasInlineTests)
 		if partly = len(inline) > 0; partly {
-			r.compared += fmt.Sprintf(", with those inside %s put back as the base has them; doc tests by name alone", count(len(inline), "source file"))
+			r.compared += fmt.Sprintf(", with those inside %s put back as the base has them", count(len(inline), "source file"))
 		}
 	}
 	if partly {

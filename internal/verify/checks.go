@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"surety/internal/check"
@@ -32,6 +31,7 @@ type run struct {
 	// sources are the code of all its tests, if any of those files changed.
 	sources  testFiles
 	compared string
+	stalled  Origin
 }
 
 // A Failure is a failing test, or a check that failed as a whole.
@@ -46,6 +46,8 @@ type Failure struct {
 	Waived bool `json:"waived,omitempty"`
 	// Origin says, at a stop, whose doing the failure is.
 	Origin Origin `json:"-"`
+
+	passedBefore bool
 }
 
 // An Origin is whether a failure came with the turn that is ending.
@@ -107,7 +109,7 @@ func (j *judge) start(ctx context.Context, runs []*run) error {
 			r.take(pass)
 			continue
 		}
-		if expected, err := j.runner.Expected(r.check, false); err != nil {
+		if expected, err := check.Expected(j.w, j.policy.Config, r.check, false); err != nil {
 			return err
 		} else if !j.fits(expected) {
 			r.why = fmt.Sprintf("it takes more than the %s of `stop_budget`", j.policy.StopBudget)
@@ -176,7 +178,7 @@ func (j *judge) needsSecondRun(ctx context.Context, r *run) (bool, error) {
 	}) {
 		return false, nil
 	}
-	expected, err := j.runner.Expected(r.check, true)
+	expected, err := check.Expected(j.w, j.policy.Config, r.check, true)
 	if j.opts.Turn != nil && len(r.known) == 0 {
 		// Leave time to find out whose failure it is, which matters more.
 		expected += time.Duration(r.first.WallMS) * time.Millisecond
@@ -212,7 +214,7 @@ func (r *run) reconcile(second check.Result) {
 		return slices.ContainsFunc(r.flaky, func(c report.Case) bool { return c.ID() == f.Test })
 	})
 	if r.status == event.Fail && len(r.failures) == 0 {
-		r.status, r.why = event.Flaky, "no test failed both times"
+		r.status, r.why = event.Error, "it failed twice, each time on other tests"
 	}
 }
 
@@ -226,64 +228,4 @@ func checksOf(runs []*run) []*policy.Check {
 		checks[i] = r.check
 	}
 	return checks
-}
-
-// weighChecks turns how the checks came out into facts.
-func (j *judge) weighChecks() {
-	passed, tests, complete := 0, 0, true
-	for _, r := range j.runs {
-		switch r.status {
-		case event.Error:
-			j.facts.doubt(r.check.Name + ": " + r.why)
-		case event.Deferred:
-			complete = complete && r.check.Stage == event.AtCI
-		default:
-			j.weighFailures(r)
-			if passed++; r.first.Tests != nil {
-				tests += r.first.Tests.Ran()
-			}
-		}
-	}
-	j.report.Complete = complete && !j.incomparable
-	switch shown := []string{count(passed, "check") + " ran"}; {
-	case len(j.runs) == 0:
-		j.facts.shown = "there are no checks to run"
-	case passed == 0 && j.claim == nil:
-		j.facts.doubt("no check ran: each was deferred")
-	case passed == 0 && len(j.report.Requirements)+len(j.report.Statements) == 0:
-		j.facts.doubt("nothing was shown: the claim names no requirement, and each check was deferred")
-	default:
-		if tests > 0 {
-			shown = append(shown, count(tests, "test"))
-		}
-		if n := len(j.runs) - passed; n > 0 {
-			shown = append(shown, fmt.Sprint(n, " deferred"))
-		}
-		j.facts.shown = strings.Join(shown, ", ")
-	}
-	if n := len(j.report.Requirements); n > 0 {
-		j.facts.shown = count(n, "requirement") + " proven; " + j.facts.shown
-	}
-}
-
-func (j *judge) weighFailures(r *run) {
-	for _, f := range r.failures {
-		if f.OnBase {
-			continue
-		}
-		what := r.check.Name + " fails: " + f.name(r)
-		// "Done" says that the checks pass. Who has left something out has not said so.
-		if j.claim.isWhole(j.task) {
-			j.facts.contradict(what)
-		} else {
-			j.facts.fail(what)
-		}
-	}
-}
-
-func (f Failure) name(r *run) string {
-	if f.Test == "" {
-		return r.why
-	}
-	return f.Test
 }

@@ -103,7 +103,8 @@ func impliedTask(w *workspace.Workspace, now time.Time, needed bool) (*state.Tas
 	if !needed && len(held) != 1 {
 		return nil, nil
 	}
-	for _, candidates := range [][]*state.Task{held, retried, open} {
+	unproven := slices.DeleteFunc(slices.Clone(open), func(t *state.Task) bool { return t.Verdict != nil && t.Verdict.Body.Outcome.OK() })
+	for _, candidates := range [][]*state.Task{held, retried, unproven, open} {
 		if len(candidates) == 1 {
 			return candidates[0], nil
 		} else if len(candidates) > 1 {

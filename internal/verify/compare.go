@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -95,19 +96,26 @@ func (j *judge) runOnBase(ctx context.Context, runs []*run) error {
 func (j *judge) compareFailures(ctx context.Context) error {
 	failing := j.runsWhere(func(r *run) bool { return r.status == event.Fail })
 	if j.opts.Turn != nil {
-		if err := j.traceToTurn(ctx, failing); err != nil {
+		if err := cmp.Or(j.traceToTurn(ctx, failing), j.traceStalls(ctx)); err != nil {
 			return err
 		}
 	}
-	if err := j.runOnBase(ctx, failing); err != nil {
+	// Whether a check cannot run on the base either tells if it protects anything.
+	// A time-out is not worth sitting through twice for that.
+	unable := j.runsWhere(func(r *run) bool { return r.first.Status == event.Error && !r.first.TimedOut() })
+	if err := j.runOnBase(ctx, append(unable, failing...)); err != nil {
 		return err
 	}
 	for _, r := range failing {
 		if check.RanNothing(r.first.Receipt) && check.RanNothing(r.base.Receipt) {
 			r.status, r.why, r.failures = event.Error, r.why+", on the base as well", nil
 		}
-		for i, f := range r.failures {
-			r.failures[i].OnBase = f.alsoIn(*r.base)
+		for i := range r.failures {
+			f := &r.failures[i]
+			// A turn that mends the build only brings the base's failures to light.
+			if f.OnBase = f.alsoIn(*r.base); f.OnBase && !f.passedBefore {
+				f.Origin = Earlier
+			}
 		}
 	}
 	return nil
@@ -129,14 +137,45 @@ func (j *judge) traceToTurn(ctx context.Context, failing []*run) error {
 			return err
 		}
 		for n, r := range failing {
-			for i, f := range r.failures {
-				if f.alsoIn(results[n]) {
-					r.failures[i].Origin = Earlier
-				} else if results[n].Status == event.Deferred && f.Origin == ThisTurn {
-					r.failures[i].Origin = Unknown
-				}
+			statuses := results[n].Statuses()
+			for i := range r.failures {
+				r.failures[i].trace(results[n], statuses)
 			}
 		}
+	}
+	return nil
+}
+
+func (f *Failure) trace(before check.Result, statuses map[string]report.Status) {
+	switch {
+	case f.alsoIn(before):
+		f.Origin = Earlier
+	case before.Status == event.Deferred && f.Origin == ThisTurn:
+		f.Origin = Unknown
+	case before.Status == event.Pass || statuses[f.Test] == report.Pass:
+		f.passedBefore = true
+	}
+}
+
+// traceStalls finds the checks that hang or cannot start now, and passed on all
+// that the turn began with. The verdict blames nobody, but the agent should know.
+func (j *judge) traceStalls(ctx context.Context) error {
+	stalled := j.runsWhere(func(r *run) bool { return r.first.TimedOut() || r.first.CouldNotStart() })
+	for _, tree := range j.opts.Turn.Before {
+		results, err := j.resultsOn(ctx, tree, event.OnTurnStart, stalled)
+		if err != nil {
+			return err
+		}
+		var passed []*run
+		for n, r := range stalled {
+			if results[n].Status == event.Pass {
+				passed = append(passed, r)
+			}
+		}
+		stalled = passed
+	}
+	for _, r := range stalled {
+		r.stalled = ThisTurn
 	}
 	return nil
 }

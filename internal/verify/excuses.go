@@ -59,6 +59,11 @@ func (j *judge) excuses() ([]excuse, error) {
 			return nil, err
 		}
 		excuses = append(excuses, retests(t.ID, standing.Retests))
+		if wanted := retests(t.ID, t.Current().Contract.Retests); !standing.Approved && slices.ContainsFunc(j.report.Flags, func(f event.Flag) bool {
+			return f.Holds && f.Kind.AboutTests() && wanted(f) != "" && excuses[len(excuses)-1](f) == ""
+		}) {
+			j.report.Unapproved = t.ID
+		}
 	}
 	if j.task != nil {
 		ruling, err := j.desk.Ruling(j.attestation())

@@ -43,7 +43,6 @@ func (j *judge) flagPolicy(ctx context.Context) error {
 		j.config = []byte(j.policy.Text)
 	}
 	config, invalid := policy.Parse(j.config)
-	inherited, _ := policy.Parse(onBase)
 	switch {
 	case invalid != nil:
 		first, _, _ := strings.Cut(invalid.Error(), "\n")
@@ -52,11 +51,10 @@ func (j *judge) flagPolicy(ctx context.Context) error {
 		return nil
 	case j.policy.Forked():
 		f.Detail = "two approved versions of the policy replace the same one; approving this config joins them"
-	case config.Equal(j.policy.Config):
-		return nil
-	case onBase != nil && inherited != nil && config.Equal(inherited) && j.policy.WasApproved(config):
-		return nil // An older branch, with the config of its day.
 	default:
+		if edited, err := j.policy.IsEdit(ctx, j.w, j.tip, config); !edited {
+			return err
+		}
 		f.Detail = "the config was edited; the approved one was used"
 	}
 	r := j.desk.ForPolicy(j.config)

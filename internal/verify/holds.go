@@ -62,6 +62,7 @@ func (j *judge) applyRulings(context.Context) error {
 		case ruling.Approved:
 			j.report.Flags[i].Holds, j.report.Flags[i].Cleared = false, ruling.String()
 		default:
+			j.report.Flags[i].Declined = ruling.String()
 			j.facts.fail(declined(f, ruling))
 		}
 	}

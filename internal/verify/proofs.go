@@ -86,12 +86,47 @@ func (j *judge) prove(ctx context.Context, r event.Requirement) (finding, error)
 	case p.Person != "":
 		return j.proveByPerson(r)
 	}
-	for _, c := range j.work() {
-		if policy.Globs(r.Proof.Untouched).Match(c.Path()) {
-			return found(contradicted, "%s was changed", c.Path()), nil
-		}
+	return j.proveUntouched(ctx, r)
+}
+
+func (j *judge) proveUntouched(ctx context.Context, r event.Requirement) (finding, error) {
+	allowed := func(c git.Change) bool {
+		return c.Path() == policy.Path || !policy.Globs(r.Proof.Untouched).Match(c.Path())
 	}
-	return found(proven, "%s untouched", strings.Join(r.Proof.Untouched, ", ")), nil
+	if touched := slices.DeleteFunc(j.work(), allowed); len(touched) > 0 {
+		return found(contradicted, "%s was changed", touched[0].Path()), nil
+	}
+	holds := found(proven, "%s untouched", strings.Join(r.Proof.Untouched, ", "))
+	if j.task.BaseFixed {
+		return holds, nil
+	}
+	start, err := j.startOfWork(ctx)
+	if err != nil {
+		return finding{}, err
+	}
+	since, err := j.w.Repo.Diff(ctx, start.Tree, j.tree)
+	if since = slices.DeleteFunc(since, allowed); err != nil || len(since) == 0 {
+		return holds, err
+	}
+	return j.refer(r, event.Flag{Kind: event.FlagBaseMoved, Path: since[0].Path()},
+		found(referred, "it changed after the task was filed, in a commit that no task claimed; `surety task start` marks where work begins"),
+		string(digestChanges(since...)))
+}
+
+// refer holds a proof that running could not settle, until a person has looked
+// at content. The flag's detail, if any, has the lines to look at.
+func (j *judge) refer(r event.Requirement, flag event.Flag, f finding, content string) (finding, error) {
+	if !j.claim.claims(r.ID) {
+		return f, nil
+	}
+	flag.Detail = r.ID + " needs a look: " + f.why + "\n" + flag.Detail
+	parts := []string{j.task.ID, r.ID, flag.Test, content}
+	j.flag(flag, parts...)
+	ruling, err := j.desk.HoldRuling(binding(flag.Kind, parts...))
+	if ruling != nil && ruling.Approved {
+		return found(proven, "%s", ruling), err
+	}
+	return f, err
 }
 
 // proveFile looks in the tree, where an ignored file is not.
@@ -141,6 +176,9 @@ func (j *judge) linkTarget(ctx context.Context, link git.Entry) string {
 
 func (j *judge) proveCheck(name string) finding {
 	r := j.runsWhere(func(r *run) bool { return r.check.Name == name })[0]
+	if i := slices.IndexFunc(r.flaky, r.isNew); i >= 0 {
+		return found(undecided, "the new test %s is flaky, and a test that only sometimes passes is no proof", r.flaky[i].ID())
+	}
 	switch r.status {
 	case event.Pass, event.Flaky:
 		return found(proven, "the check %s passes", name)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"surety/internal/check"
 	"surety/internal/event"
@@ -21,6 +20,8 @@ type Report struct {
 	// ID is the verdict's event.
 	ID     event.Digest  `json:"id"`
 	Checks []CheckReport `json:"checks"`
+	// Unapproved is a task whose retests would clear a hold if a person approved it.
+	Unapproved string `json:"unapproved,omitempty"`
 }
 
 // A CheckReport is a check's result with what a reader needs to act on it.
@@ -32,6 +33,8 @@ type CheckReport struct {
 	// Log is the file with the full output.
 	Log    string `json:"log,omitempty"`
 	WallMS int64  `json:"wall_ms"`
+	// Stalled is ThisTurn, at a stop, if the check hangs or cannot start since the turn.
+	Stalled Origin `json:"-"`
 }
 
 // conclude computes the verdict, keeps its tree, and records it along with the
@@ -80,7 +83,7 @@ func (j *judge) conclude(ctx context.Context) (*Report, error) {
 }
 
 func (j *judge) reportOn(r *run) CheckReport {
-	c := CheckReport{Failures: r.failures, WallMS: r.first.WallMS, CheckResult: event.CheckResult{
+	c := CheckReport{Failures: r.failures, Stalled: r.stalled, WallMS: r.first.WallMS, CheckResult: event.CheckResult{
 		Name: r.check.Name, Unit: cmp.Or(check.AllUnits(r.check), "."), Status: r.status, Why: r.why,
 		Reused: r.first.Reused, Tests: r.first.Tests, Receipt: r.first.ID, Compared: r.compared, Uncontained: r.uncontained(),
 		Flaky: check.Names(slices.Concat(r.flaky, slices.DeleteFunc(slices.Clone(r.first.List), func(c report.Case) bool { return !c.Flaky }))),
@@ -90,13 +93,16 @@ func (j *judge) reportOn(r *run) CheckReport {
 			c.Failed = append(c.Failed, f.Test)
 		}
 	}
+	if r.status == event.Error {
+		c.Failures = nil // The excerpt below stands for them.
+	}
 	shown := r.first
 	if r.second != nil {
 		if c.SecondRun = r.second.ID; r.second.Status == event.Error || r.first.Status == event.Pass {
 			shown = *r.second
 		}
 	}
-	if r.ran() {
+	if r.ran() && shown.Output != event.Sum(nil) {
 		c.Log = j.w.Ledger.BlobPath(shown.Output)
 	}
 	if r.status == event.Error {
@@ -106,62 +112,4 @@ func (j *judge) reportOn(r *run) CheckReport {
 		}
 	}
 	return c
-}
-
-// deltaID is the same on every clone and for every claim, so an omission is filed once.
-func deltaID(task, requirement string) string {
-	return "t-" + string(event.SumOf("delta", task, requirement)[:8])
-}
-
-// fileOmissions returns the delta tasks of a verdict that accepts part of the work.
-func (j *judge) fileOmissions(user string) ([]ledger.Draft, error) {
-	if j.report.Outcome != event.VerifiedWithOmissions {
-		return nil, nil
-	}
-	parent := j.task.Current().Contract
-	var drafts []ledger.Draft
-	for i, o := range j.report.Omissions {
-		id := deltaID(j.task.ID, o.ID)
-		j.report.Omissions[i].Ticket = id
-		if filed, err := j.w.Ledger.Find(ledger.Query{Key: event.TaskKey(id), Last: 1}); err != nil {
-			return nil, err
-		} else if len(filed) > 0 {
-			continue
-		}
-		r := parent.Requires[slices.IndexFunc(parent.Requires, func(r event.Requirement) bool { return r.ID == o.ID })]
-		trigger := "now: " + j.task.ID + " was delivered without it"
-		if why := strings.TrimSpace(j.claim.Left[o.ID]); why != "" {
-			trigger = "when this no longer holds: " + why
-		}
-		c := parent
-		c.Title, c.Parent, c.Requires, c.Retests = r.Text, j.task.ID, []event.Requirement{r}, nil
-		c.Owner = cmp.Or(j.claim.Owner, parent.Owner, user, j.w.Actor.String())
-		c.Trigger = cmp.Or(j.claim.Trigger, trigger)
-		delta := event.NewContractVersion(id, "", c)
-		delta.Omission = o.ID
-		drafts = append(drafts, ledger.Draft{Actor: event.Surety(), Body: delta})
-	}
-	return drafts, nil
-}
-
-// closeDeltas closes the delta tasks of requirements that this verdict proves after all.
-func (j *judge) closeDeltas() error {
-	if j.task == nil || !j.report.Outcome.OK() {
-		return nil
-	}
-	_, err := j.w.Ledger.Update(func() (drafts []ledger.Draft, err error) {
-		for _, r := range j.report.Requirements {
-			t, err := j.w.TaskNamed(deltaID(j.task.ID, r.ID))
-			if err != nil {
-				return nil, err
-			}
-			if r.Proven && t != nil && t.Closure == nil && len(t.Versions) == 1 {
-				drafts = append(drafts, ledger.Draft{Actor: event.Surety(), Body: event.Closure{
-					Task: t.ID, Decision: event.Done, Words: "proven by a later claim on " + j.task.ID, Verdict: j.report.ID, Tree: j.tree,
-				}})
-			}
-		}
-		return drafts, err
-	})
-	return err
 }

@@ -7,7 +7,6 @@ import (
 	"surety/internal/check"
 	"surety/internal/event"
 	"surety/internal/git"
-	"surety/internal/ledger"
 	"surety/internal/report"
 	"surety/internal/testcode"
 )
@@ -16,52 +15,19 @@ import (
 // case of a test will do, since its other parameters may always have held.
 func (j *judge) proveRed(ctx context.Context, r event.Requirement, w wanted, passing []sighting) (finding, error) {
 	f, err := j.redOn(ctx, j.base, w, passing)
-	if err != nil {
-		return f, err
-	}
-	switch {
-	case f.kind != contradicted:
-	case j.task.Base != "" && j.task.Base != j.base.ID:
-		// The work may have reached the trunk, and so the base, before the claim.
+	if err == nil && f.kind == contradicted {
+		// The work may have been accepted, and so reached the base, before the claim.
 		var start git.Commit
-		if start, err = j.w.Repo.Commit(ctx, j.task.Base); start.ID != "" {
+		if start, err = j.startOfWork(ctx); err == nil && start.ID != j.base.ID {
 			f, err = j.redOn(ctx, start, w, passing)
 		}
-	default:
-		var late bool
-		if late, err = j.baseHoldsTheWork(passing[0]); late {
-			f = found(referred, "%s was in the base before the task was first claimed, so it cannot be seen to fail; `surety task start` fixes a task's base", w.name)
-		}
 	}
-	if err != nil || f.kind != referred || !j.claim.claims(r.ID) {
+	if err != nil || f.kind != referred {
 		return f, err
 	}
-	return j.referRed(r, passing[0], f)
-}
-
-// referRed holds a red proof that running could not settle, until a person has read the test.
-func (j *judge) referRed(r event.Requirement, test sighting, f finding) (finding, error) {
+	test := passing[0]
 	edit := test.run.editOf(test.Case)
-	parts := []string{j.task.ID, r.ID, test.ID(), edit.content}
-	j.flag(event.Flag{
-		Kind: event.FlagRedUnproven, Check: test.run.check.Name, Test: test.ID(), Path: edit.path,
-		Detail: r.ID + " needs a look: " + f.why + "\n" + firstLines(edit.new, 12),
-	}, parts...)
-	ruling, err := j.desk.HoldRuling(binding(event.FlagRedUnproven, parts...))
-	if ruling != nil && ruling.Approved {
-		return found(proven, "%s", ruling), err
-	}
-	return f, err
-}
-
-// baseHoldsTheWork reports whether the test came with a base that was accepted
-// only after the task was filed.
-func (j *judge) baseHoldsTheWork(test sighting) (bool, error) {
-	verdicts, err := j.w.Verdicts(ledger.Query{Key: event.TreeKey(j.base.Tree)})
-	return len(verdicts) > 0 && event.Compare(j.task.Versions[0].Event, verdicts[0].Event) < 0 &&
-		len(test.run.files) == 0 && slices.ContainsFunc(verdicts[0].Body.Changed, func(name string) bool {
-		return test.run.check.Tests.MatchIn(test.run.check.Dir, name)
-	}), err
+	return j.refer(r, event.Flag{Kind: event.FlagRedUnproven, Check: test.run.check.Name, Test: test.ID(), Path: edit.path, Detail: firstLines(edit.new, 12)}, f, edit.content)
 }
 
 func (j *judge) redOn(ctx context.Context, base git.Commit, w wanted, passing []sighting) (finding, error) {

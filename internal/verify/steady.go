@@ -33,6 +33,11 @@ func (j *judge) repeatNewProofs(ctx context.Context) error {
 		return err
 	}
 	for _, r := range j.runs {
+		if j.claim.names(r.check.Name, j.task) && r.check.ListsTests() && len(r.files) > 0 {
+			fresh[r] = slices.DeleteFunc(slices.Clone(r.first.List), func(c report.Case) bool {
+				return c.Status != report.Pass || !slices.Contains(fresh[r], c) && r.passedOnBase(c)
+			})
+		}
 		// A claim that has already fallen needs no more doubt.
 		if tests := fresh[r]; len(tests) > 0 && !slices.ContainsFunc(r.failures, func(f Failure) bool { return !f.OnBase }) {
 			if err := j.repeat(ctx, r, tests); err != nil {
@@ -43,12 +48,15 @@ func (j *judge) repeatNewProofs(ctx context.Context) error {
 	return nil
 }
 
+// isNew reports whether a test is one that the change wrote or rewrote.
 func (r *run) isNew(test report.Case) bool {
-	if r.base == nil {
-		return len(r.files) > 0
-	}
-	return r.editOf(test).own ||
-		!slices.ContainsFunc(r.base.List, func(c report.Case) bool { return c.ID() == test.ID() && c.Status == report.Pass })
+	return (r.base != nil || len(r.files) > 0) && (!r.passedOnBase(test) || r.editOf(test).own)
+}
+
+func (r *run) passedOnBase(test report.Case) bool {
+	return slices.ContainsFunc(r.baseCases(), func(c report.Case) bool {
+		return c.Name == test.Name && c.Suite == test.Suite && c.Status == report.Pass
+	})
 }
 
 func (j *judge) repeat(ctx context.Context, r *run, tests []report.Case) error {

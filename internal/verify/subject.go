@@ -23,7 +23,7 @@ type subject struct {
 	// config is the policy's file as it came with the tree, or nil.
 	config []byte
 	// line is the line of work, unless a task is claimed.
-	line string
+	line, branch string
 }
 
 func (j *judge) findSubject(ctx context.Context) (err error) {
@@ -84,11 +84,10 @@ func (j *judge) findWorkTree(ctx context.Context) (err error) {
 	if j.tip, err = j.w.Repo.Head(ctx); err != nil {
 		return err
 	}
-	branch, err := j.w.Repo.Branch(ctx)
-	if err != nil {
+	if j.branch, err = j.w.Repo.Branch(ctx); err != nil {
 		return err
 	}
-	j.line = event.BranchLine(branch)
+	j.line = event.BranchLine(j.branch)
 	j.config, err = policy.OnDisk(j.w)
 	return err
 }
@@ -120,8 +119,8 @@ func digestChanges(changes ...git.Change) event.Digest {
 func (j *judge) blankVerdict() event.Verdict {
 	v := event.Verdict{
 		Tree: j.tree, Base: j.base.ID, ChosenBase: j.opts.Base != "", Change: digestChanges(j.work()...),
-		Policy: j.policy.Version, Stage: j.opts.Stage, Builder: j.w.Actor,
-		Line: j.line, Worktree: j.w.Repo.Worktree(),
+		Carried: j.runner.Carried(), Policy: j.policy.Version, Stage: j.opts.Stage, Builder: j.w.Actor,
+		Line: j.line, Branch: j.branch, Worktree: j.w.Repo.Worktree(),
 		Changed: []string{}, Checks: []event.CheckResult{}, Requirements: []event.RequirementResult{},
 		Omissions: []event.Omission{}, Flags: []event.Flag{},
 	}
@@ -138,4 +137,17 @@ func (j *judge) blankVerdict() event.Verdict {
 		v.Line = "base:" + j.base.ID
 	}
 	return v
+}
+
+// startOfWork is the commit from which work on the task began. For one that was
+// never started it is the earliest that it can have been.
+func (j *judge) startOfWork(ctx context.Context) (git.Commit, error) {
+	if !j.task.BaseFixed && j.opts.Base == "" {
+		return j.policy.BaseWhenFiled(ctx, j.w, j.tip, j.task)
+	}
+	start, err := j.w.Repo.Commit(ctx, j.task.Base)
+	if start.ID == "" {
+		return j.base, err
+	}
+	return start, err
 }

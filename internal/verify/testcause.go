@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"surety/internal/event"
@@ -70,7 +71,7 @@ func describe(causes []cause) (text string) {
 	for _, c := range causes[:min(len(causes), maxCauses)] {
 		if !utf8.ValidString(c.old + c.new) {
 			text += "\n" + c.path + " changed"
-		} else if gone, added := labelled("was: ", linesWithout(c.old, c.new)), labelled("now: ", linesWithout(c.new, c.old)); gone+added != "" {
+		} else if gone, added := labelled("was: ", telling(c.path, c.old, c.new)), labelled("now: ", telling(c.path, c.new, c.old)); gone+added != "" {
 			text += "\nin " + c.path + ":" + gone + cmp.Or(added, "\nnow: (gone)")
 		}
 	}
@@ -95,12 +96,53 @@ func linesWithout(text, other string) (lines []string) {
 	return lines
 }
 
-func labelled(label string, lines []string) (text string) {
-	const maxLines, maxLength = 4, 200
+// maxLines is how many lines of each side of a cause are shown.
+const maxLines = 4
+
+// telling returns the lines of text that other lacks, assertions first. Where
+// there are too many to show, those most like an assertion of other's lead, so
+// that padding cannot push the edited one out of sight.
+func telling(path, text, other string) []string {
+	const mostCompared = 50
+	lines := linesWithout(text, other)
 	// A closing bracket on a line of its own tells the reader nothing.
-	if telling := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.Trim(line, ")]};,") == "" }); len(telling) > 0 {
-		lines = telling
+	if kept := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.Trim(line, ")]};,") == "" }); len(kept) > 0 {
+		lines = kept
 	}
+	var counterparts []string
+	if len(lines) > maxLines {
+		asserts := testcode.AssertionLines(path, other)
+		counterparts = slices.DeleteFunc(linesWithout(other, text), func(line string) bool { return !asserts[line] })
+	}
+	rank := map[string]int{}
+	for line := range testcode.AssertionLines(path, text) {
+		rank[line] = 1
+		for _, counterpart := range counterparts[:min(len(counterparts), mostCompared)] {
+			rank[line] = max(rank[line], 1+sharedWords(wordsOf(line), wordsOf(counterpart)))
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b string) int { return rank[b] - rank[a] })
+	return lines
+}
+
+// wordsOf returns the names and numbers in a line, sorted and once each.
+func wordsOf(line string) []string {
+	words := strings.FieldsFunc(line, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+func sharedWords(a, b []string) (n int) {
+	for _, word := range a {
+		if _, ok := slices.BinarySearch(b, word); ok {
+			n++
+		}
+	}
+	return n
+}
+
+func labelled(label string, lines []string) (text string) {
+	const maxLength = 200
 	for _, line := range lines[:min(len(lines), maxLines)] {
 		text += "\n" + label + strings.ToValidUTF8(line[:min(len(line), maxLength)], "")
 	}

@@ -19,6 +19,8 @@ type edit struct {
 	// new is the test's source now, and own is true if that changed.
 	new string
 	own bool
+	// untouched is true if the test was found, and neither it nor its support changed.
+	untouched bool
 	// content is what an answer binds to. It leaves out layout, imports, other
 	// tests and what only they use, so that the answer outlives edits to those.
 	content string
@@ -37,6 +39,7 @@ func (r *run) editOf(test report.Case) (e edit) {
 	if old != "" {
 		e.causes = append(e.causes, r.supportOf(test, e.path, old+e.new)...)
 	}
+	e.untouched = old != "" && len(e.causes) == 0
 	if len(e.causes) == 0 && oldPath != e.path {
 		e.causes = []cause{{path: e.path, new: "moved here from " + oldPath, digest: e.path}}
 	}

@@ -46,6 +46,8 @@ func (f testFile) before() []byte {
 // isCode tells tests and their helpers from fixtures and configuration.
 func (f testFile) isCode() bool { return testcode.IsSource(f.path()) }
 
+func (f testFile) hasInlineTests() bool { return f.shared && path.Ext(f.path()) == ".rs" }
+
 func (f testFile) path() string { return f.File.Path }
 
 // testFiles are the part of a change that bears on how one check judges.
@@ -80,9 +82,10 @@ func (j *judge) read(ctx context.Context, changes []git.Change) ([]testcode.File
 
 // testFilesOf picks c's tests and runner configuration out of changes.
 func (j *judge) testFilesOf(ctx context.Context, c *policy.Check, changes []git.Change) (testFiles, error) {
+	globs := testGlobs(c)
 	changes = slices.DeleteFunc(slices.Clone(changes), func(change git.Change) bool {
 		name := change.Path()
-		return name == policy.Path || !c.Tests.MatchIn(c.Dir, name) && !isShared(c, name)
+		return name == policy.Path || !globs.MatchIn(c.Dir, name) && !isShared(c, name)
 	})
 	files, err := j.read(ctx, changes)
 	var found testFiles
@@ -105,10 +108,10 @@ func (j *judge) testSourcesOf(ctx context.Context, r *run) (testFiles, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources := r.files.where(testFile.isCode)
+	sources, globs := r.files.where(testFile.isCode), testGlobs(r.check)
 	var unchanged []git.Change
 	for _, e := range entries {
-		if r.check.Tests.MatchIn(r.check.Dir, e.Path) && testcode.IsSource(e.Path) && len(sources.at(e.Path)) == 0 {
+		if globs.MatchIn(r.check.Dir, e.Path) && testcode.IsSource(e.Path) && len(sources.at(e.Path)) == 0 {
 			unchanged = append(unchanged, git.Change{New: e})
 		}
 	}
@@ -128,10 +131,10 @@ func isShared(c *policy.Check, name string) bool {
 		return false
 	}
 	if format, _ := c.Format(); path.Ext(name) == ".rs" {
-		return !c.Tests.MatchIn(c.Dir, name) && c.Channel != "quality" && (format == report.Libtest || strings.Contains(c.Run, "cargo"))
+		return !testGlobs(c).MatchIn(c.Dir, name) && c.Channel != "quality" && (format == report.Libtest || strings.Contains(c.Run, "cargo"))
 	}
 	// One that a wider pattern takes in is a fixture, and counts whole.
-	return !c.Tests.MatchIn(c.Dir, name) || slices.ContainsFunc(c.Tests, func(pattern string) bool {
+	return !testGlobs(c).MatchIn(c.Dir, name) || slices.ContainsFunc(c.Tests, func(pattern string) bool {
 		return !strings.Contains(path.Base(pattern), "*") && (policy.Globs{pattern}).MatchIn(c.Dir, name)
 	})
 }

@@ -69,6 +69,31 @@ func (j *judge) flagComparison(s sorted) {
 	if len(s.unbuilt) > 0 {
 		j.flagUnbuilt(s)
 	}
+	if s.check.Channel != "quality" {
+		j.noteWeakened(s)
+	}
+}
+
+// noteWeakened leaves a trace of an assertion that went while it still held. It
+// hides nothing yet, but the next change could break what it guarded unseen.
+func (j *judge) noteWeakened(s sorted) {
+	reported := slices.Concat(s.changed, s.missing, s.skipped, s.unbuilt)
+	var notes []event.Flag
+	for _, f := range testcode.LostAssertions(s.files.texts()) {
+		isSame := func(o event.Flag) bool {
+			return o.Kind == event.FlagTestWeakened && o.Path == f.Path && o.Test == f.Test
+		}
+		isReported := func(test report.Case) bool {
+			return f.Test == "" || test.Name == "" || test.Broken || report.Covers(f.Test, test.ID())
+		}
+		if !slices.ContainsFunc(reported, isReported) && !slices.ContainsFunc(slices.Concat(notes, j.report.Flags), isSame) {
+			notes = append(notes, event.Flag{
+				Kind: event.FlagTestWeakened, Check: s.check.Name, Test: f.Test, Path: f.Path,
+				Detail: fmt.Sprintf("%s, though it would still hold (%s:%d): %s", f.What, f.Path, f.Line, f.Text),
+			})
+		}
+	}
+	j.noteSome(notes, "tests lost an assertion that would still hold")
 }
 
 // flagChanged shows the old expectation beside the new result.
@@ -85,6 +110,13 @@ func (j *judge) flagTest(kind event.FlagKind, r *run, test report.Case, detail s
 // each test or fixture that has lost something.
 func (j *judge) flagUnbuilt(s sorted) {
 	weakened := testcode.Weakened(s.bearingOn(s.unbuilt).texts(), s.files.texts())
+	if slices.ContainsFunc(s.unbuilt, func(test report.Case) bool { return strings.HasPrefix(test.Suite, "doc ") }) {
+		var examples []testcode.File
+		for _, f := range s.files.where(testFile.hasInlineTests) {
+			examples = append(examples, testcode.DocTests(f.File))
+		}
+		weakened = append(weakened, testcode.Weakened(examples, examples)...)
+	}
 	seen := map[[2]string]bool{}
 	for _, f := range weakened {
 		if seen[[2]string{f.Path, f.Test}] {
@@ -94,6 +126,8 @@ func (j *judge) flagUnbuilt(s sorted) {
 		causes := s.files.at(f.Path)[0].besidesTests()
 		if f.Test != "" {
 			causes = s.editOf(report.Case{Suite: f.Path, Name: f.Test}).causes
+		} else if len(causes) == 0 {
+			causes = s.files.at(f.Path)[0].wholeCause()
 		}
 		j.flag(event.Flag{
 			Kind: event.FlagTestChanged, Check: s.check.Name, Test: f.Test, Path: f.Path,

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -47,7 +48,7 @@ func (c comparison) sort() sorted {
 		case old == report.Pass && own == "" && !moved(test) && (!strings.HasSuffix(family(test), "[") || !renumbered(test)):
 			s.removed = append(s.removed, test)
 		case old == report.Pass || own == report.Pass && len(c.files) == 0:
-		case old == "" && len(c.check.Tests) > 0 && sameFamily(test):
+		case old == "" && len(testGlobs(c.check)) > 0 && sameFamily(test):
 			// The code makes up its name, such as from a port or a list that it owns.
 		case old == "" && cut(test) && len(c.files) == 0:
 			// Its suite is broken on the base too, which is held by itself.
@@ -70,15 +71,14 @@ func (c comparison) sortFailures(s *sorted) (cut func(report.Case) bool) {
 		failing[f.Suite] = true
 		// Some runners name a file that does not load otherwise than its tests, and some stop at it.
 		everything = everything || f.Broken && format != report.GoJSON || format == report.Libtest
-		flaky := slices.ContainsFunc(c.flaky, func(o report.Case) bool { return o.ID() == f.ID() })
 		switch {
-		case len(c.files) == 0 || c.own[f.ID()] == report.Fail || flaky:
+		case len(c.files) == 0 || c.own[f.ID()] == report.Fail || c.isOldFlake(f):
 		case format == report.SARIF && onBase[f.ID()] == report.Fail:
 		case f.Unbuilt() && onBase[f.ID()] == report.Fail:
 			// The base names none of its tests, since they did not build there either.
 			s.unbuilt, s.total = append(s.unbuilt, f), s.total+1
 		case f.Unbuilt():
-		case testcode.Unresolved(f.Detail):
+		case c.isOutdated(f):
 			if !f.Broken {
 				s.unbuilt = append(s.unbuilt, f)
 			}
@@ -91,7 +91,7 @@ func (c comparison) sortFailures(s *sorted) (cut func(report.Case) bool) {
 	}
 	// With no failing case to go by, the output has to say whether anything was built.
 	if whole := (report.Case{Detail: c.old.Excerpt}); len(failing) == 0 && len(c.files) > 0 {
-		everything = testcode.Unresolved(whole.Detail)
+		everything = c.isOutdated(whole)
 		switch {
 		case c.check.ListsTests() || c.status == event.Fail:
 		case everything:
@@ -101,6 +101,24 @@ func (c comparison) sortFailures(s *sorted) (cut func(report.Case) bool) {
 		}
 	}
 	return func(test report.Case) bool { return everything || failing[test.Suite] }
+}
+
+// isOldFlake reports whether a test is flaky as the base wrote it. One that the
+// change has touched may have been made so, to get past a bug.
+func (c comparison) isOldFlake(test report.Case) bool {
+	return slices.ContainsFunc(c.flaky, func(o report.Case) bool { return o.ID() == test.ID() }) && c.editOf(test).untouched
+}
+
+// isOutdated reports whether a failure is a dynamic language's failure to build.
+func (c comparison) isOutdated(test report.Case) bool {
+	if !testcode.Unresolved(test.Detail) {
+		return false
+	}
+	_, now := c.sourceOf(test, func(f testFile) []testcode.Test { return f.newTests() })
+	globs := testGlobs(c.check)
+	return testcode.Failure{Detail: test.Detail, Now: now, Files: c.files.texts(), IsTest: func(name string) bool {
+		return globs.MatchIn(c.check.Dir, name) || globs.MatchIn(c.check.Dir, path.Join(c.check.Dir, name))
+	}}.Outdated()
 }
 
 // hasAsMany tells the tests of whose kind another run has as many as the base.

@@ -20,7 +20,7 @@ func (j *judge) flagFailures(context.Context) error {
 			if !f.OnBase {
 				continue
 			}
-			j.flag(event.Flag{Kind: event.FlagBaseFailure, Check: r.check.Name, Test: f.Test, Detail: "it fails on the base too"}, r.check.Name, f.Test)
+			j.flag(event.Flag{Kind: event.FlagBaseFailure, Check: r.check.Name, Test: f.Test, Detail: "it fails on the base too\n" + firstLines(f.Detail, 6)}, r.check.Name, f.Test)
 			waiver, err := j.desk.HoldRuling(failureBinding(r.check.Name, f.Test))
 			if err != nil {
 				return err

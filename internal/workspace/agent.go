@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,26 +30,38 @@ func (w *Workspace) agent() (event.Actor, bool) {
 	return a, seen || named != ""
 }
 
-func (w *Workspace) transcriptLink(agent event.Actor) string {
-	return filepath.Join(w.Repo.Home(), "transcripts", ledger.SessionName(agent))
+// A session is what hooks have learnt about an agent session.
+type session struct{ Transcript, Model string }
+
+func (w *Workspace) sessionPath(agent event.Actor) string {
+	return filepath.Join(w.Repo.Home(), "sessions", ledger.SessionName(agent))
 }
 
-// NoteTranscript remembers where the harness logs the actor's session, which
-// is the only place where some harnesses name the model.
-func (w *Workspace) NoteTranscript(path string) error {
-	link := w.transcriptLink(w.Actor)
-	if known, _ := os.ReadFile(link); path == "" || string(known) == path {
+func (w *Workspace) session(agent event.Actor) (s session) {
+	if data, err := os.ReadFile(w.sessionPath(agent)); err != nil || json.Unmarshal(data, &s) != nil {
+		return session{}
+	}
+	return s
+}
+
+// NoteSession remembers the actor's model, if a payload named it, and where the
+// harness logs its session, which is the only place where some harnesses do.
+func (w *Workspace) NoteSession(transcript string) error {
+	known := w.session(w.Actor)
+	now := session{cmp.Or(transcript, known.Transcript), cmp.Or(w.Actor.Model, known.Model)}
+	if now == known {
 		return nil
 	}
-	return disk.WriteCache(link, []byte(path))
+	data, _ := json.Marshal(now) // Strings always marshal.
+	return disk.WriteCache(w.sessionPath(w.Actor), data)
 }
 
 // Model returns the model that agent's session last used, or "" if unknown.
 func (w *Workspace) Model(agent event.Actor) string {
 	adapter, ok := adapters.Find(agent.Harness)
-	path, err := os.ReadFile(w.transcriptLink(agent))
-	if !ok || err != nil {
+	if !ok || agent.Model != "" {
 		return agent.Model
 	}
-	return cmp.Or(agent.Model, adapter.Model(string(path)))
+	s := w.session(agent)
+	return cmp.Or(adapter.Model(s.Transcript), s.Model)
 }

@@ -1,0 +1,61 @@
+package request
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"surety/internal/event"
+	"surety/internal/fail"
+	"surety/internal/git"
+	"surety/internal/ledger"
+	"surety/internal/policy"
+)
+
+// Source returns the newest verdict that raised r, or nil if none still does.
+func (d *Desk) Source(r event.Request) (*event.Verdict, error) {
+	last, err := d.w.Verdicts(ledger.Query{Key: event.LineKey(r.Line), Last: 1})
+	if len(last) == 0 || len(last[0].Body.Requests) == 0 {
+		return nil, err
+	}
+	return &last[0].Body, err
+}
+
+// checkSubject refuses a yes that would not mean what the person takes it to.
+func (d *Desk) checkSubject(ctx context.Context, r event.Request, approve bool) error {
+	if !approve {
+		return nil
+	}
+	if r.Kind == event.AskPolicy {
+		config, err := policy.Parse([]byte(event.SubjectOf[event.Policy](r.Question).Text))
+		if err != nil {
+			return err
+		} else if err := config.RefuseHidden(os.DirFS(d.w.Repo.Root)); err != nil {
+			return err
+		}
+	}
+	changes, err := d.changesSince(ctx, r)
+	for _, c := range changes {
+		if r.Kind == event.AskAttestation || slices.ContainsFunc(r.Flags, func(f event.Flag) bool { return f.Path == c.Path() }) {
+			return fail.Refusef("%s has changed since %s was asked; `surety verify` or `surety done` asks about it as it is now", c.Path(), r.ID())
+		}
+	}
+	return err
+}
+
+// changesSince lists the edits since r was raised, if it was about the files here.
+func (d *Desk) changesSince(ctx context.Context, r event.Request) ([]git.Change, error) {
+	v, err := d.Source(r)
+	if v == nil || v.Worktree != d.w.Repo.Worktree() {
+		return nil, err
+	}
+	branch, err := d.w.Repo.Branch(ctx)
+	if err != nil || v.Branch != branch || v.Line == event.RevLine(v.Tree) {
+		return nil, err
+	}
+	now, err := d.w.Repo.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return d.w.Repo.Diff(ctx, v.Tree, now.Tree)
+}
