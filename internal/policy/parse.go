@@ -155,11 +155,13 @@ func (v *validator) steps(p place, steps []Step, dir string) {
 }
 
 func (v *validator) command(p place, run string, dir *string, env map[string]string) {
-	if strings.TrimSpace(run) == "" {
+	switch {
+	case strings.TrimSpace(run) == "":
 		v.errorf(p, "`run` is missing: give the command")
-	} else if v.judgeCommands && strings.Contains(run, "\u00a0") && !strings.ContainsAny(run, `'"`) {
+	case !v.judgeCommands:
+	case strings.Contains(run, "\u00a0") && !strings.ContainsAny(run, `'"`):
 		v.errorf(at(p, "run"), "the command holds a no-break space, as text from a web page may; a shell needs plain ones")
-	} else if v.judgeCommands {
+	default:
 		if err := shell.Validate(run); err != nil {
 			v.errorf(at(p, "run"), "%v", err)
 		}
