@@ -73,7 +73,8 @@ func launchIn(ctx context.Context, namespaces uintptr, j job, s *streams) (Resul
 	}
 	res = Result{Exit: exitStatus(state.Sys().(syscall.WaitStatus)), CPU: state.UserTime() + state.SystemTime()}
 	held, done := strings.CutPrefix(string(answer), answerDone)
-	if held != "" {
+	held, processes, _ := strings.Cut(held, "\n")
+	if res.Processes = parseProcesses(processes); held != "" {
 		res.Containment = strings.Fields(held)
 	}
 	switch {

@@ -11,7 +11,7 @@ import (
 // it exits, the supervisor sends one answer.
 const (
 	lifelineFD   = 3
-	answerDone   = "done:"   // then what held; the exit status is the command's
+	answerDone   = "done:"   // then what held, a line break and the processes; the exit status is the command's
 	answerFailed = "failed:" // then why; the command was not started
 )
 
@@ -30,6 +30,8 @@ func formatOrder(j job, namespaces uintptr) (order []byte) {
 	for _, z := range j.zones {
 		field('0'+byte(z.access), z.path)
 	}
+	field('w', j.watch.Root)
+	field('s', j.watch.Skip...)
 	field('n', strconv.FormatUint(uint64(namespaces), 10))
 	return order
 }
@@ -49,6 +51,10 @@ func parseOrder(r *bufio.Reader) (j job, namespaces uintptr, err error) {
 			j.args = append(j.args, v)
 		case 'e':
 			j.env = append(j.env, v)
+		case 'w':
+			j.watch.Root = v
+		case 's':
+			j.watch.Skip = append(j.watch.Skip, v)
 		case 'n':
 			n, err := strconv.ParseUint(v, 10, 32)
 			return j, uintptr(n), err

@@ -2,8 +2,9 @@
 // where the system allows, so that it reaches only what its rules name.
 //
 // On Linux a supervisor (this binary, started again) adopts and ends every
-// descendant, Landlock contains files and a namespace contains the network.
-// Other systems end the process group or tree and contain nothing.
+// descendant, Landlock contains files, a namespace contains the network, and
+// seccomp shows which files are used. Other systems end the process group or
+// tree, and contain and watch nothing.
 package sandbox
 
 import (
@@ -30,6 +31,7 @@ type Command struct {
 	// error ends the command and is returned.
 	Stdout, Stderr io.Writer
 	Rules          *Rules // nil: supervised but not contained
+	Watch          Watch  // without a Root, nothing is watched
 }
 
 // Result is how a command ended.
@@ -37,6 +39,7 @@ type Result struct {
 	Exit        int           // 128+signal when killed by one; 127 when it could not start
 	Wall, CPU   time.Duration // CPU includes all descendants
 	Containment []string      // what really held: "files", "network"; empty when none
+	Processes   []Process     // nil unless they were watched
 }
 
 const (
@@ -51,6 +54,7 @@ type job struct {
 	args, env    []string
 	zones        zones // empty: files are not contained
 	offline      bool
+	watch        Watch
 }
 
 // Run runs c and returns once it and all its descendants are gone. It is safe
@@ -95,7 +99,7 @@ func prepare(c Command) (job, error) {
 	if strings.Contains(strings.Join(slices.Concat(c.Args, c.Env), ""), "\x00") {
 		return job{}, errors.New("an argument or a variable holds a NUL byte")
 	}
-	j := job{dir: dir, args: c.Args, env: environ(c.Env).unique()}
+	j := job{dir: dir, args: c.Args, env: environ(c.Env).unique(), watch: c.Watch}
 	if c.Rules != nil {
 		j.zones, j.offline = c.Rules.zones().existing(), !c.Rules.Network
 	}

@@ -50,8 +50,9 @@ func supervise() int {
 		_, _ = in.ReadByte()
 		stop <- unix.SIGTERM
 	}()
-	exit := runTree(j, stop)
-	fmt.Fprint(lifeline, answerDone, strings.Join(held, " "))
+	w, started := watch(j.watch)
+	exit := runTree(j, started, stop)
+	fmt.Fprintf(lifeline, "%s%s\n%s", answerDone, strings.Join(held, " "), w.findings())
 	return exit
 }
 
@@ -92,7 +93,7 @@ type tree struct {
 }
 
 // runTree runs j until it exits or stop fires, and then ends its descendants.
-func runTree(j job, stop <-chan os.Signal) int {
+func runTree(j job, started func(), stop <-chan os.Signal) int {
 	t := tree{exit: 128 + int(unix.SIGKILL), exited: make(chan os.Signal, 1)}
 	signal.Notify(t.exited, unix.SIGCHLD)
 	var err error
@@ -101,7 +102,7 @@ func runTree(j job, stop <-chan os.Signal) int {
 		// In a group of its own, a script's "kill 0" spares the supervisor.
 		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL},
 	})
-	if err != nil {
+	if started(); err != nil {
 		return cannotStart(os.Stderr, j.program, err)
 	}
 	for stopped := false; t.root != 0 && !stopped; {

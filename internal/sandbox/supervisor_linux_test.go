@@ -26,6 +26,14 @@ func TestMain(m *testing.M) {
 		c := script("", arg)
 		c.Stdout = os.Stdout
 		_, err = Run(context.Background(), c)
+	case "watcher":
+		c := script("", arg)
+		c.Stdout, c.Watch.Root = os.Stdout, "/tmp"
+		var res Result
+		res, err = Run(context.Background(), c)
+		fmt.Println(len(res.Processes), "processes")
+	case "client":
+		_, err = net.Dial("unix", arg)
 	case "leader":
 		if _, err = unix.Setsid(); err == nil {
 			err = unix.Exec("/bin/sh", []string{"sh", "-c", arg}, nil)
