@@ -36,9 +36,14 @@ linters:
           files:
             - "**/internal/**"
             - "!$test"
-            - "!**/internal/{cli,hook,demo,render,health,onboard,task,turn,verify,check,request,policy,workspace,ledger,state}/**"
+            - "!**/internal/{cli,hook,demo,render,health,onboard,task,turn,verify,check,request,policy,workspace,ledger,state,units}/**"
           deny: [{pkg: surety/, desc: "an outside-world package knows nothing of Surety's rules"}]
           allow: [surety/internal/disk, surety/internal/harness, surety/internal/shell]
+        units:
+          list-mode: lax
+          files: ["**/internal/units/**", "!$test"]
+          deny: [{pkg: surety/, desc: "units knows build tools, and nothing of Surety's rules"}]
+          allow: [surety/internal/detect, surety/internal/git, surety/internal/report, surety/internal/sandbox, surety/internal/shell]
         facts:
           list-mode: lax
           files: ["**/internal/{event,state,fail}/**", "!$test"]

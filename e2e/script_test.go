@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,6 +18,7 @@ import (
 
 	"surety/e2e/product"
 	"surety/internal/disk"
+	"surety/internal/event"
 	"surety/internal/sandbox"
 )
 
@@ -23,14 +26,15 @@ func TestMain(m *testing.M) { product.Main(m) }
 
 // TestScripts runs testdata/script. Besides testscript's own commands there are:
 //
-//	project NAME         lay out testdata/fixture/NAME.txtar in repo/, under the script's own files, commit it, go there
+//	project [NAME]       lay out testdata/fixture/NAME.txtar in repo/, under the script's own files, commit it, go there
 //	exits N COMMAND...   run a command that must exit with N
 //	json PATH PATTERN    the value at PATH in stdout, such as checks.0.status, matches; * is every item, len the count
 //	save NAME PATH       put that value in a variable
 //	edit FILE OLD NEW    replace text that must be there
 //	hook SESSION EVENT [JSON-MEMBERS]   send a Claude Code payload
+//	ran UNIT...          stdout is a verdict in which just these units were not reused
 //	agent SESSION | person              whose shell this is from now on
-//	need PROGRAM...      skip the script without them; "landlock" is the sandbox
+//	need PROGRAM...      skip the script without them; "landlock" is the sandbox, "watch" its seccomp listener
 func TestScripts(t *testing.T) {
 	fixtures, err := filepath.Abs("testdata/fixture")
 	if err != nil {
@@ -46,18 +50,20 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"project": func(ts *testscript.TestScript, _ bool, args []string) {
-				project(ts, filepath.Join(fixtures, args[0]+".txtar"))
+				project(ts, fixtures, args)
 			},
-			"exits": exits, "json": matchJSON, "save": save, "edit": edit, "hook": hook, "need": need,
+			"exits": exits, "ran": ran, "json": matchJSON, "save": save, "edit": edit, "hook": hook, "need": need,
 			"agent":  func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv("CLAUDE_CODE_SESSION_ID", args[0]) },
 			"person": func(ts *testscript.TestScript, _ bool, _ []string) { ts.Setenv("CLAUDE_CODE_SESSION_ID", "") },
 		},
 	})
 }
 
-func project(ts *testscript.TestScript, fixture string) {
+func project(ts *testscript.TestScript, fixtures string, names []string) {
 	dir := filepath.Join(ts.Getenv("WORK"), "repo")
-	ts.Check(layOut(fixture, dir))
+	for _, name := range names {
+		ts.Check(layOut(filepath.Join(fixtures, name+".txtar"), dir))
+	}
 	ts.Check(ts.Chdir(dir))
 	ts.Check(ts.Exec("sh", "-c", "git init -q && git add -A && git commit -qm first"))
 }
@@ -125,6 +131,20 @@ func matchJSON(ts *testscript.TestScript, neg bool, args []string) {
 	}
 }
 
+func ran(ts *testscript.TestScript, _ bool, want []string) {
+	var v event.Verdict
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &v))
+	var got []string
+	for _, c := range v.Checks {
+		if !c.Reused {
+			got = append(got, c.Unit)
+		}
+	}
+	if !slices.Equal(got, want) {
+		ts.Fatalf("these ran: %q", got)
+	}
+}
+
 func save(ts *testscript.TestScript, _ bool, args []string) {
 	value := valueAt(ts, json.RawMessage(ts.ReadFile("stdout")), args[1])
 	if value == "" {
@@ -153,13 +173,24 @@ func hook(ts *testscript.TestScript, _ bool, args []string) {
 func need(ts *testscript.TestScript, _ bool, args []string) {
 	missing := ""
 	for _, name := range args {
-		if name == "landlock" && !sandbox.Available() || name != "landlock" && product.Missing(name) != "" {
+		if !has(name) {
 			missing = name
 		}
 	}
 	if missing != "" {
 		ts.Value(testKey{}).(testscript.T).Skip("needs " + missing + ", which `make test` installs where it can")
 	}
+}
+
+func has(name string) bool {
+	switch name {
+	case "landlock":
+		return sandbox.Available()
+	case "watch":
+		res, _ := sandbox.Run(context.Background(), sandbox.Command{Args: []string{"true"}, Env: os.Environ(), Watch: sandbox.Watch{Root: os.TempDir()}})
+		return res.Processes != nil
+	}
+	return product.Missing(name) == ""
 }
 
 type testKey struct{}

@@ -2,29 +2,41 @@ package check
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"surety/internal/disk"
 	"surety/internal/event"
+	"surety/internal/git"
 	"surety/internal/policy"
 	"surety/internal/sandbox"
 	"surety/internal/shell"
 	"surety/internal/state"
+	"surety/internal/units"
 )
 
-// execute runs one check in a prepared checkout, fills in its result and
-// returns its output.
-func (r *Runner) execute(ctx context.Context, s *site, c *policy.Check, result *Result) ([]byte, error) {
-	unlock, err := r.exclude(ctx, c)
+// An execution is one check's run in a prepared checkout.
+type execution struct {
+	*Runner
+	job    Job
+	site   *site
+	check  *policy.Check
+	result *Result
+	// listed is how the last command ended that was to name units, and fault
+	// what kept one from running.
+	listed outcome
+	fault  error
+}
+
+// execute runs the check, fills in its result and returns its output.
+func (x *execution) execute(ctx context.Context) ([]byte, error) {
+	c, result := x.check, x.result
+	unlock, err := x.exclude(ctx, c)
 	if errors.Is(err, errOutOfTime) {
 		result.Status, result.Why = event.Deferred, "another run held the `exclusive` lock "+c.Exclusive
 		return nil, nil
@@ -32,37 +44,88 @@ func (r *Runner) execute(ctx context.Context, s *site, c *policy.Check, result *
 		return nil, err
 	}
 	defer unlock()
-	reports, err := expectReports(c, s.dir, true)
+
+	x.say("running %s", c.Name)
+	list := func(script string) ([]byte, error) { return x.list(ctx, script) }
+	if result.Whole = x.whyWhole(x.job, c); result.Whole == "" {
+		tree := treeOf(c, x.site.entries)
+		graph, err := units.List(units.Project{Root: x.site.dir, Dir: c.Dir, Kind: c.Units.Kind, Lister: c.Units.Run, Command: c.Run, Tree: tree, Run: list})
+		if err == nil {
+			p, err := x.plan(ctx, graph, tree)
+			if err != nil {
+				return nil, err
+			}
+			return p.carryOut(ctx)
+		}
+		result.Whole = err.Error()
+	}
+	args, err := allUnits(c, list)
+	switch {
+	case x.fault != nil:
+		return nil, x.fault
+	case x.listed.status == event.Deferred:
+		result.Status, result.Why = event.Deferred, x.listed.why
+		return nil, nil
+	case err != nil:
+		result.Status, result.Why = event.Error, err.Error()
+		return x.listed.output, nil
+	}
+	b, err := x.invoke(ctx, args, sandbox.Watch{})
+	b.Whole = result.Whole
+	*result = b.Result
+	return b.output, err
+}
+
+func (x *execution) command(script string) command {
+	c := x.check
+	return command{
+		script: script, dir: c.Dir, env: c.Env, timeout: c.Timeout, writable: c.Writable, readable: c.Readable,
+		network: *c.Network, runID: x.result.RunID,
+	}
+}
+
+func (x *execution) list(ctx context.Context, script string) ([]byte, error) {
+	cmd := x.command(script)
+	cmd.quiet = true
+	if x.listed, x.fault = x.launch(ctx, x.site, cmd); x.fault == nil && x.listed.status != event.Pass {
+		return nil, errors.New(strings.TrimPrefix(fmt.Sprintf("%s, exit status %d", x.listed.why, x.listed.Exit), ", "))
+	}
+	return x.listed.output, x.fault
+}
+
+// invoke runs the check's command once, with args for its units.
+func (x *execution) invoke(ctx context.Context, args string, watch sandbox.Watch) (batch, error) {
+	b := batch{Result: *x.result}
+	reports, err := expectReports(x.check, x.site.dir, true)
 	if err != nil {
-		return nil, err
+		return b, err
 	}
 	defer reports.close()
+	cmd := x.command(script(x.check, args, reports.path))
+	cmd.report, cmd.watch = reports.path, watch
+	o, err := x.launch(ctx, x.site, cmd)
+	if err != nil {
+		return b, err
+	}
+	b.conclude(x.check, o, reports, x.toleratedBy(x.check))
+	b.output, b.processes, b.noReport = o.output, o.Processes, b.Why == errNoReport.Error()
+	return b, nil
+}
 
-	r.say("running %s", c.Name)
-	cmd := command{
-		dir: c.Dir, env: c.Env, timeout: c.Timeout, writable: c.Writable, readable: c.Readable,
-		network: *c.Network, runID: result.RunID, report: reports.path,
-	}
-	var o outcome
-	cmd.script, err = script(c, reports.path, func(lister string) ([]byte, error) {
-		list := cmd
-		list.script, list.quiet = lister, true
-		if o, err = r.launch(ctx, s, list); err == nil && o.status != event.Pass {
-			err = errNoUnits
+// watch leaves out what setup keeps: its inputs stand for that.
+func (x *execution) watch() sandbox.Watch {
+	w := sandbox.Watch{Root: x.site.dir}
+	for _, step := range x.config.Steps(x.check) {
+		for _, glob := range step.Keep {
+			name := path.Base(strings.TrimSuffix(glob, "/**"))
+			if !slices.ContainsFunc(x.site.entries, func(e git.Entry) bool {
+				return strings.Contains(e.Path, name) && slices.Contains(strings.Split(e.Path, "/"), name)
+			}) {
+				w.Skip = append(w.Skip, name)
+			}
 		}
-		return o.output, err
-	})
-	if errors.Is(err, errNoUnits) {
-		result.Status, result.Why = event.Error, err.Error()
-		return o.output, nil
-	} else if err != nil {
-		return nil, err
 	}
-	if o, err = r.launch(ctx, s, cmd); err != nil {
-		return nil, err
-	}
-	result.conclude(c, o, reports, r.toleratedBy(c))
-	return o.output, nil
+	return w
 }
 
 func (r *Runner) toleratedBy(c *policy.Check) func(event.Digest) bool {
@@ -94,91 +157,21 @@ func (r *Runner) exclude(ctx context.Context, c *policy.Check) (unlock func(), e
 	return func() { unlockUser(); unlockClone() }, nil
 }
 
-var errNoUnits = errors.New(`the ` + "`units`" + ` command must succeed and print {"UNIT": [input globs]}`)
-
-// AllUnits is what {units} stands for when a check of a known kind runs whole.
-func AllUnits(c *policy.Check) string {
-	switch c.Units.Kind {
-	case "go":
-		return "./..."
-	case "cargo":
-		return "--workspace"
+// allUnits is what {units} stands for when c runs whole. It calls run for the
+// output of a command that lists them.
+func allUnits(c *policy.Check, run func(script string) ([]byte, error)) (string, error) {
+	if c.Units.Run == "" || !strings.Contains(c.Run, policy.UnitsPlaceholder) {
+		return units.All(c.Units.Kind, c.Run), nil
 	}
-	return ""
+	out, err := run(c.Units.Run)
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", units.ErrNotDeclared, err)
+	}
+	listed, err := units.Declared(out)
+	return shell.Join(slices.Sorted(maps.Keys(listed))), err
 }
 
-// script returns the check's command with its placeholders filled in. It
-// calls run for the output of a command that lists the units.
-func script(c *policy.Check, reportPath string, run func(script string) ([]byte, error)) (string, error) {
-	units := AllUnits(c)
-	if c.Units.Run != "" && strings.Contains(c.Run, policy.UnitsPlaceholder) {
-		out, err := run(c.Units.Run)
-		if err != nil {
-			return "", err
-		}
-		var listed map[string][]string
-		if json.Unmarshal(out, &listed) != nil || len(listed) == 0 {
-			return "", errNoUnits
-		}
-		units = shell.Join(slices.Sorted(maps.Keys(listed)))
-	}
-	return strings.NewReplacer(policy.UnitsPlaceholder, units, policy.ReportPlaceholder, shell.Quote(reportPath)).Replace(c.Run), nil
-}
-
-// A Terminal is where a command that runs in place reads and prints.
-type Terminal struct {
-	In       io.Reader
-	Out, Err io.Writer
-}
-
-// RunInPlace runs a check in the user's own work tree and environment, and
-// records an observed receipt, which never supports a verdict.
-func (r *Runner) RunInPlace(ctx context.Context, c *policy.Check, t Terminal) (Result, error) {
-	snapshot, err := r.w.Repo.Snapshot(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	result := r.newResult(c, snapshot.Tree, event.Observed)
-	unlock, err := r.exclude(ctx, c)
-	if err != nil {
-		return Result{}, err
-	}
-	defer unlock()
-	reports, err := expectReports(c, r.w.Repo.Root, false)
-	if err != nil {
-		return Result{}, err
-	}
-	defer reports.close()
-
-	run := sandbox.Command{Dir: filepath.Join(r.w.Repo.Root, c.Dir), Env: append(os.Environ(), "SURETY_RUN_ID="+result.RunID)}
-	own := environment{vars: map[string]string{"HOME": r.env.vars["HOME"]}}
-	for name, value := range c.Env {
-		run.Env = append(run.Env, name+"="+strings.ReplaceAll(own.expand(value), policy.ReportPlaceholder, reports.path))
-	}
-	line, err := script(c, reports.path, func(lister string) ([]byte, error) {
-		var out cappedBuffer
-		list := run
-		list.Args, list.Stdout, list.Stderr = shell.Args(lister), &out, t.Err
-		_, err := sandbox.Run(ctx, list)
-		return out.data.Bytes(), err
-	})
-	if err != nil {
-		return Result{}, fmt.Errorf("check %s: %w", c.Name, err)
-	}
-	if c.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(c.Timeout), errTimeout)
-		defer cancel()
-	}
-	var out sharedBuffer
-	shown, flush := readable(c, t.Out)
-	run.Args, run.Stdin, run.Stdout, run.Stderr = shell.Args(line), t.In, io.MultiWriter(shown, &out), io.MultiWriter(t.Err, &out)
-	var o outcome
-	o.Result, err = sandbox.Run(ctx, run)
-	if err = errors.Join(o.judge(err, c.Timeout), flush()); err != nil {
-		return Result{}, err
-	}
-	o.output = out.data.Bytes()
-	result.conclude(c, o, reports, r.toleratedBy(c))
-	return result, r.record(&result, o.output, r.w.Repo.Root, r.w.Actor)
+// script returns the check's command with its placeholders filled in.
+func script(c *policy.Check, args, reportPath string) string {
+	return strings.NewReplacer(policy.UnitsPlaceholder, args, policy.ReportPlaceholder, shell.Quote(reportPath)).Replace(c.Run)
 }

@@ -126,6 +126,12 @@ func Expected(w *workspace.Workspace, config *policy.Config, c *policy.Check, fr
 			if b.Purpose == event.OnChange && len(finished) == 0 && time.Since(receipt.Event.Time) < restAfter {
 				cutOff = append(cutOff, b.SetupMS+b.WallMS)
 			}
+		case b.Evidence != "": // How long its units take depends on which have to run.
+			if !fresh {
+				finished = append(finished, 0)
+			} else if b.Fresh {
+				finished = append(finished, b.SetupMS)
+			}
 		case !fresh:
 			finished = append(finished, b.WallMS)
 		case b.Fresh:

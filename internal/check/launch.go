@@ -42,6 +42,7 @@ type command struct {
 	report string
 	// quiet leaves what the command says on stderr out of its output.
 	quiet bool
+	watch sandbox.Watch
 }
 
 // An outcome is how a command ended, judged by its exit status alone.
@@ -82,7 +83,7 @@ func (r *Runner) launch(ctx context.Context, s *site, c command) (outcome, error
 	timed, cancel := context.WithTimeoutCause(bounded, time.Duration(c.timeout), errTimeout)
 	defer cancel()
 	var out cappedBuffer
-	run := sandbox.Command{Args: shell.Args(c.script), Dir: dir, Env: env, Stdout: &out, Stderr: &out, Rules: o.rules}
+	run := sandbox.Command{Args: shell.Args(c.script), Dir: dir, Env: env, Stdout: &out, Stderr: &out, Rules: o.rules, Watch: c.watch}
 	if c.quiet {
 		run.Stderr = nil
 	}

@@ -19,6 +19,8 @@ import (
 	"surety/internal/report"
 )
 
+var errNoReport = errors.New("it wrote no report")
+
 // reports is where one run of a check is expected to leave its report.
 type reports struct {
 	format report.Format
@@ -89,7 +91,7 @@ func (r *reports) read(output []byte) ([]report.Case, error) {
 	}
 	files := r.files()
 	if len(files) == 0 {
-		return nil, errors.New("it wrote no report")
+		return nil, errNoReport
 	}
 	var all []report.Case
 	for _, file := range files {
@@ -103,6 +105,7 @@ func (r *reports) read(output []byte) ([]report.Case, error) {
 		}
 		all = append(all, cases...)
 	}
+	report.Renumber(all)
 	return all, nil
 }
 

@@ -15,13 +15,17 @@ import (
 // maxNamed is how many failing tests an event names. The rest are in a blob.
 const maxNamed = 20
 
+const noTests = "no tests ran"
+
 // A Result is a receipt with what stays on this machine.
 type Result struct {
 	ID event.Digest
 	event.Receipt
 	Findings
-	// Reused is true if the result is from an earlier run on the same inputs.
+	// Reused is true if all of the result is from earlier runs on the same inputs.
 	Reused bool
+	// Whole says why the check was not split into units.
+	Whole  string
 	format report.Format
 }
 
@@ -29,7 +33,18 @@ type Result struct {
 type Findings struct {
 	List []report.Case `json:"list"`
 	// Excerpt has the relevant lines of a failure that no case explains.
-	Excerpt string `json:"excerpt,omitempty"`
+	Excerpt string       `json:"excerpt,omitempty"`
+	Units   []UnitResult `json:"unit_results,omitempty"`
+}
+
+// A UnitResult is one unit's part in a result.
+type UnitResult struct {
+	Name   string `json:"name"`
+	Passed bool   `json:"passed"`
+	// Receipt is the run whose pass was reused, or empty if it ran.
+	Receipt event.Digest `json:"receipt,omitempty"`
+	// Why it ran or was reused is only complete for a runner that explains.
+	Why string `json:"-"`
 }
 
 // Failures returns the failing cases.
@@ -39,9 +54,7 @@ func (f Findings) Failures() []report.Case { return report.Failures(f.List) }
 func (f Findings) Statuses() map[string]report.Status {
 	statuses := make(map[string]report.Status, len(f.List))
 	for _, c := range f.List {
-		if statuses[c.ID()] != report.Fail { // Two report files may share an id.
-			statuses[c.ID()] = c.Status
-		}
+		statuses[c.ID()] = c.Status
 	}
 	return statuses
 }
@@ -109,10 +122,8 @@ func (r Result) CouldNotStart() bool {
 
 func (r *Result) readReport(c *policy.Check, output []byte, reports *reports) {
 	var err error
-	if r.List, err = reports.read(output); c.ListsTests() {
-		r.Tests = new(event.Counts(report.Count(r.List)))
-	}
-	r.Failed = Names(r.Failures())
+	r.List, err = reports.read(output)
+	r.count(c)
 	switch {
 	case err != nil && r.Exit == 0:
 		r.Status, r.Why = event.Error, err.Error()
@@ -121,7 +132,13 @@ func (r *Result) readReport(c *policy.Check, output []byte, reports *reports) {
 	case len(r.Failed) > 0:
 		r.Status = event.Fail
 	case c.ListsTests() && r.Tests.Ran() == 0:
-		r.Status, r.Why = event.Fail, "no tests ran"
+		r.Status, r.Why = event.Fail, noTests
+	}
+}
+
+func (r *Result) count(c *policy.Check) {
+	if r.Failed = Names(r.Failures()); c.ListsTests() {
+		r.Tests = new(event.Counts(report.Count(r.List)))
 	}
 }
 

@@ -31,6 +31,10 @@ type Runner struct {
 	Deadline time.Time
 	// Progress, if set, is told what is happening, from any goroutine.
 	Progress func(doing string)
+	// Full reuses no unit but those that this runner ran.
+	Full bool
+	// Explain takes the time to say why each unit runs.
+	Explain bool
 
 	w       *workspace.Workspace
 	config  *policy.Config
@@ -85,6 +89,8 @@ type Job struct {
 	Purpose event.Purpose
 	// Fresh starts from an empty folder, so that setup runs anew.
 	Fresh bool
+	// Again runs every unit, even one that has passed on the same inputs.
+	Again bool
 	// Only, if set, are the tests that matter. The others may be left out.
 	Only []report.Case
 }
@@ -122,7 +128,7 @@ func (r *Runner) Run(ctx context.Context, job Job) ([]Result, error) {
 				result.Status, result.Why, result.Exit = failure.status, failure.why, failure.Exit
 				return r.record(result, failure.output, site.dir, event.Surety())
 			}
-			output, err := r.execute(groupCtx, site, c, result)
+			output, err := (&execution{Runner: r, job: job, site: site, check: c, result: result}).execute(groupCtx)
 			if err != nil {
 				return err
 			}

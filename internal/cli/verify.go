@@ -27,6 +27,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	cmd.Flags().StringVar(&opts.Rev, "rev", "", "judge this `commit` or kept tree instead of the work tree")
 	cmd.Flags().StringVar(&opts.Base, "base", "", "compare with this `commit`; the verdict then satisfies no gate")
 	cmd.Flags().BoolVar(&opts.Full, "full", false, "reuse no evidence and no checkout")
+	cmd.Flags().BoolVar(&opts.Explain, "explain", false, "say why each check and unit ran or was reused")
 	cmd.Flags().Var(oneOf(&opts.Stage, event.AtStop, event.AtClaim, event.AtCI), "stage", "run the checks up to this `stage`: stop, claim (default) or ci")
 	return cmd
 }

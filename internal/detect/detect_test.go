@@ -263,7 +263,7 @@ func TestTooManyProjects(t *testing.T) {
 	if f := modules.detect("go"); len(f.Projects) != MaxProjects || len(f.Notes) != 1 || !strings.Contains(f.Notes[0], "leaves out p12") {
 		t.Errorf("got %d projects and the notes %q", len(f.Projects), f.Notes)
 	}
-	expect(t, members.detect("node"), "setup: "+npmCI, "test: npm run test --workspaces --if-present", "note: share one check")
+	expect(t, members.detect("node"), "setup: "+npmCI, "test: npm run test --if-present {units}", "note: share one check")
 }
 
 func FuzzScripts(f *testing.F) {

@@ -17,10 +17,10 @@ import (
 type nodePackage struct {
 	dir string
 
-	Name, Main, PackageManager                          string
-	Scripts                                             map[string]string
-	Dependencies, DevDependencies, OptionalDependencies map[string]string
-	Workspaces, Exports                                 json.RawMessage
+	Name, Main, PackageManager                                            string
+	Scripts                                                               map[string]string
+	Dependencies, DevDependencies, OptionalDependencies, PeerDependencies map[string]string
+	Workspaces, Exports                                                   json.RawMessage
 }
 
 func (p *nodePackage) uses(dependency string) bool {
@@ -161,8 +161,14 @@ func (n *nodeProject) checks() []Check {
 func (n *nodeProject) everyMember() Check {
 	n.note("The workspace in %s has more than %d suites, so they share one check that goes by the exit status alone.", place(n.root.dir), MaxProjects)
 	c := Check{Name: "test", Run: n.manager.each("test"), Dir: n.root.dir, Tests: n.testGlobs(n.root, runner{}), Env: n.uncached()}
-	if n.root.fansOut() {
-		c.Run = n.manager.run("test")
+	switch n.manager.name {
+	case "npm":
+		c.Run, c.Units = "npm run test --if-present {units}", "npm"
+	case "pnpm":
+		c.Run, c.Units = n.manager.program+" {units} run --if-present test", "npm"
+	}
+	if n.root.fansOut() && !n.root.onlyRecurses() {
+		c.Run, c.Units = n.manager.run("test"), ""
 	}
 	return c
 }

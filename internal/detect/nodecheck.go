@@ -29,6 +29,9 @@ func (n *nodeProject) packageChecks(p *nodePackage) (checks []Check, lints []com
 			c = bare
 		}
 		check := Check{Name: "test", Run: n.manager.start(c), Dir: p.dir, Env: n.uncached()}
+		if p != n.root {
+			check.Units = "npm"
+		}
 		r := n.runnerOf(p, c)
 		if len(tests) > 1 {
 			check.Name = "test-" + strings.TrimPrefix(cmp.Or(c.script, r.name), "test:")

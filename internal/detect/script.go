@@ -212,3 +212,11 @@ func (p *nodePackage) fansOut() bool {
 	leaves := p.leaves(command{script: "test"})
 	return slices.ContainsFunc(leaves, command.fansOut) && !slices.ContainsFunc(leaves, func(c command) bool { return runnerFor(c).name != "" })
 }
+
+// onlyRecurses reports whether the test script does nothing but run each member's.
+func (p *nodePackage) onlyRecurses() bool {
+	words := strings.Fields(p.Scripts["test"])
+	return p.Scripts["pretest"]+p.Scripts["posttest"] == "" && slices.Contains(words, "test") && !slices.ContainsFunc(words, func(word string) bool {
+		return !oneOf(word, "npm pnpm run test -r --recursive -ws --workspaces --if-present")
+	})
+}

@@ -49,6 +49,12 @@ type Counts struct {
 // Ran is the number of tests that were executed.
 func (c Counts) Ran() int { return c.Passed + c.Failed }
 
+// UnitCounts say how much of a check had to run.
+type UnitCounts struct {
+	Ran    int `json:"ran"`
+	Reused int `json:"reused"`
+}
+
 // A Receipt is the result of one command on one git tree. It holds no output,
 // which may contain secrets: Output and Cases name local blobs.
 type Receipt struct {
@@ -64,6 +70,12 @@ type Receipt struct {
 	// else that could change the result: files, environment and toolchain.
 	Definition Digest `json:"definition,omitempty"`
 	Inputs     Digest `json:"inputs,omitempty"`
+	// Setting covers what all units of the check depend on. Evidence names a
+	// local blob with what each of them does, and which receipt showed its pass.
+	Setting  Digest `json:"setting,omitempty"`
+	Evidence Digest `json:"evidence,omitempty"`
+	// UnitCounts says how many units ran. The tests of the rest are counted as they last did.
+	UnitCounts *UnitCounts `json:"units,omitempty"`
 	// Carried maps each carried file to its salted digest.
 	Carried     map[string]Digest `json:"carried,omitempty"`
 	Platform    string            `json:"platform"`

@@ -12,6 +12,7 @@ import (
 
 	"surety/internal/event"
 	"surety/internal/report"
+	"surety/internal/units"
 )
 
 // Path is where the config lives in a work tree.
@@ -19,7 +20,7 @@ const Path = ".surety/config.yaml"
 
 // The placeholders of a check's command.
 const (
-	UnitsPlaceholder  = "{units}"
+	UnitsPlaceholder  = units.Placeholder
 	ReportPlaceholder = "{report}"
 )
 

@@ -100,13 +100,14 @@ func (p Printer) Check(c verify.CheckReport) {
 	if c.Reused {
 		facts = append(facts, "reused")
 	} else if c.WallMS > 0 {
-		facts = append(facts, Took(c.WallMS))
+		facts = append(facts, unitsReused(c.Units), Took(c.WallMS))
 	}
 	failures, word := slices.DeleteFunc(slices.Clone(c.Failures), func(f verify.Failure) bool { return f.Waived }), string(c.Status)
 	if len(failures) == 0 && len(c.Failures) > 0 {
 		tone, word = Warn, "waived"
 	}
 	p.Lead(tone, fmt.Sprintf("%-9s", word), " %s  %s", c.Name, within(facts...))
+	p.explain(c)
 	// What the change broke comes first.
 	slices.SortStableFunc(failures, func(a, b verify.Failure) int { return rank(a) - rank(b) })
 	for i, f := range failures[:min(len(failures), maxNamed)] {
@@ -126,6 +127,34 @@ func (p Printer) Check(c verify.CheckReport) {
 	p.Indented("      ", c.Excerpt)
 	if c.Log != "" && (len(failures) > 0 || c.Status == event.Error || c.Status == event.Flaky) {
 		p.Line("  full log: %s", c.Log)
+	}
+}
+
+func unitsReused(units []verify.CheckReport) string {
+	n := len(slices.DeleteFunc(slices.Clone(units), func(u verify.CheckReport) bool { return !u.Reused }))
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d units reused", n, len(units))
+}
+
+// explain prints why each unit ran, and then why each was reused.
+func (p Printer) explain(c verify.CheckReport) {
+	if c.Explain == "" || c.Status == event.Deferred {
+		return
+	}
+	rows := c.Units
+	if len(rows) == 0 {
+		rows = []verify.CheckReport{c}
+	}
+	for _, reused := range []bool{false, true} {
+		for _, row := range rows {
+			if row.Reused == reused && reused {
+				p.Line("  reused  %s: %s since receipt %s", row.Unit, row.Explain, event.Short(string(row.Receipt)))
+			} else if row.Reused == reused {
+				p.Line("  ran     %s: %s", row.Unit, row.Explain)
+			}
+		}
 	}
 }
 

@@ -30,6 +30,8 @@ type Case struct {
 	Broken bool `json:"broken,omitempty"`
 	// Detail holds the few relevant lines of a failure, safe to print.
 	Detail string `json:"detail,omitempty"`
+	// Unit names the part of the check that ran it, where the check has parts.
+	Unit string `json:"unit,omitempty"`
 	// Place is set for a scanner's finding in a file.
 	Place Place `json:"place,omitzero"`
 }
@@ -92,9 +94,8 @@ func (c Case) Matches(name string) bool {
 func (c Case) spellings() []string {
 	name := arrows(c.Name)
 	names := []string{name}
-	if i := strings.LastIndex(name, repeatMark); i > 0 && isNumber(strings.TrimSuffix(name[i+len(repeatMark):], ")")) {
-		name = name[:i]
-		names = append(names, name)
+	if first := withoutRepeat(name); first != name {
+		name, names = first, append(names, first)
 	}
 	// Only an identifier takes parameters; "sorts [a, b]" is a plain title.
 	if i := strings.IndexAny(name, "[( /"); i > 0 && strings.ContainsAny(name[i:i+1], "[(") {
@@ -157,6 +158,21 @@ func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") =
 
 // repeatMark precedes the number that tells cases of one name apart.
 const repeatMark = " (repeat "
+
+// Renumber makes the IDs of cases from several reports what they would be in one.
+func Renumber(cases []Case) {
+	for i := range cases {
+		cases[i].Name = withoutRepeat(cases[i].Name)
+	}
+	numberRepeats(cases)
+}
+
+func withoutRepeat(name string) string {
+	if i := strings.LastIndex(name, repeatMark); i > 0 && isNumber(strings.TrimSuffix(name[i+len(repeatMark):], ")")) {
+		return name[:i]
+	}
+	return name
+}
 
 // numberRepeats makes IDs unique. The first case of a name keeps it; later
 // ones become "name (repeat 2)" and so on, in the order of the report.

@@ -17,6 +17,8 @@ type run struct {
 	check  *policy.Check
 	status event.Status
 	why    string
+	// because is why no earlier pass would do, if that was asked.
+	because string
 	// first is absent if the check was deferred before it began.
 	first  check.Result
 	second *check.Result
@@ -115,6 +117,11 @@ func (j *judge) start(ctx context.Context, runs []*run) error {
 			r.why = fmt.Sprintf("it takes more than the %s of `stop_budget`", j.policy.StopBudget)
 			continue
 		}
+		if j.opts.Explain {
+			if r.because, err = j.runner.WhyRun(ctx, j.tree, r.check, history); err != nil {
+				return err
+			}
+		}
 		if r.known, err = j.knownResults(ctx, r.check); err != nil {
 			return err
 		}
@@ -153,7 +160,12 @@ func (j *judge) repeatFailures(ctx context.Context) error {
 			todo = append(todo, r)
 		}
 	}
-	results, err := j.runner.Run(ctx, check.Job{Tree: j.tree, Checks: checksOf(todo), Purpose: event.OnSecondRun, Fresh: true})
+	// There is no telling which unit should have had a test that none reported.
+	unseen, err := j.unseenTests(ctx)
+	if err != nil {
+		return err
+	}
+	results, err := j.runner.Run(ctx, check.Job{Tree: j.tree, Checks: checksOf(todo), Purpose: event.OnSecondRun, Fresh: true, Again: unseen})
 	if err != nil {
 		return err
 	}
@@ -179,6 +191,9 @@ func (j *judge) needsSecondRun(ctx context.Context, r *run) (bool, error) {
 		return false, nil
 	}
 	expected, err := check.Expected(j.w, j.policy.Config, r.check, true)
+	if r.first.Evidence != "" {
+		expected += time.Duration(r.first.WallMS) * time.Millisecond
+	}
 	if j.opts.Turn != nil && len(r.known) == 0 {
 		// Leave time to find out whose failure it is, which matters more.
 		expected += time.Duration(r.first.WallMS) * time.Millisecond

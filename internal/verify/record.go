@@ -9,6 +9,7 @@ import (
 	"surety/internal/event"
 	"surety/internal/ledger"
 	"surety/internal/report"
+	"surety/internal/units"
 )
 
 // maxFlags is how many flags a verdict's event holds. Its requests bind them all.
@@ -33,6 +34,10 @@ type CheckReport struct {
 	// Log is the file with the full output.
 	Log    string `json:"log,omitempty"`
 	WallMS int64  `json:"wall_ms"`
+	// Explain says, if asked, why it ran or was reused.
+	Explain string `json:"explain,omitempty"`
+	// Units has a report on each, if the check was split.
+	Units []CheckReport `json:"-"`
 	// Stalled is ThisTurn, at a stop, if the check hangs or cannot start since the turn.
 	Stalled Origin `json:"-"`
 }
@@ -84,7 +89,7 @@ func (j *judge) conclude(ctx context.Context) (*Report, error) {
 
 func (j *judge) reportOn(r *run) CheckReport {
 	c := CheckReport{Failures: r.failures, Stalled: r.stalled, WallMS: r.first.WallMS, CheckResult: event.CheckResult{
-		Name: r.check.Name, Unit: cmp.Or(check.AllUnits(r.check), "."), Status: r.status, Why: r.why,
+		Name: r.check.Name, Unit: cmp.Or(units.All(r.check.Units.Kind, r.check.Run), "."), Status: r.status, Why: r.why,
 		Reused: r.first.Reused, Tests: r.first.Tests, Receipt: r.first.ID, Compared: r.compared, Uncontained: r.uncontained(),
 		Flaky: check.Names(slices.Concat(r.flaky, slices.DeleteFunc(slices.Clone(r.first.List), func(c report.Case) bool { return !c.Flaky }))),
 	}}
@@ -111,5 +116,9 @@ func (j *judge) reportOn(r *run) CheckReport {
 			c.Excerpt = failures[0].Detail
 		}
 	}
+	if j.opts.Explain {
+		c.Explain = r.explanation()
+	}
+	c.Units = j.unitRows(r, c)
 	return c
 }

@@ -44,7 +44,7 @@ func (j *judge) redOn(ctx context.Context, base git.Commit, w wanted, passing []
 	if f.kind != contradicted {
 		return f, nil
 	}
-	if results, err = j.runner.Run(ctx, check.Job{Tree: tree, Checks: checksOf([]*run{r}), Purpose: event.OnNewTests, Fresh: true}); err != nil {
+	if results, err = j.runner.Run(ctx, check.Job{Tree: tree, Checks: checksOf([]*run{r}), Purpose: event.OnNewTests, Fresh: true, Again: true}); err != nil {
 		return finding{}, err
 	} else if redIn(results[0], w).kind != contradicted {
 		return found(undecided, "%s is flaky on the base", w.name), nil

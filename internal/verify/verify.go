@@ -28,6 +28,8 @@ type Options struct {
 	Stage event.Stage
 	// Full reuses no evidence and no checkout.
 	Full bool
+	// Explain says why each check and unit ran or was reused.
+	Explain bool
 	// Turn is set at an agent's stop.
 	Turn *Turn
 	// Progress is told what is happening.
@@ -100,7 +102,7 @@ func newJudge(ctx context.Context, w *workspace.Workspace, opts Options, task *s
 	if j.runner, err = check.NewRunner(w, p.Config); err != nil {
 		return nil, err
 	}
-	j.runner.Progress = opts.Progress
+	j.runner.Progress, j.runner.Full, j.runner.Explain = opts.Progress, opts.Full, opts.Explain
 	if opts.Turn != nil {
 		j.runner.Deadline = opts.Turn.Deadline
 	}
