@@ -5,7 +5,7 @@ export PATH := $(SURETY_TEST_TOOLS)/bin:$(PATH)
 
 PACKAGES ?= ./...
 
-.PHONY: build test soak lint tools
+.PHONY: build test soak bench lint tools
 .NOTPARALLEL:
 
 build:
@@ -17,6 +17,9 @@ test: tools lint
 # The same tests, with every seeded sample at its full size.
 soak: tools
 	@SURETY_SOAK=1 tools/test.sh -timeout=12h $(PACKAGES)
+
+bench:
+	go run ./bench
 
 lint:
 	@tools/install.sh golangci-lint

@@ -1,0 +1,46 @@
+//go:build linux
+
+// Bench measures Surety beside its baselines, in one run. docs/speed.md has the method.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+
+	"surety/internal/disk"
+)
+
+func main() {
+	log.SetFlags(0)
+	files := flag.Int("files", 10_000, "files in the large repository")
+	events := flag.Int("events", 1_000_000, "events in the long ledger")
+	runs := flag.Int("runs", 41, "runs of each command")
+	fill := flag.String("fill", "", "only add -events to the ledger in this `folder`")
+	flag.Parse()
+	if *runs < 1 || *files < 5 || *events < 1 {
+		log.Fatal("-runs and -events must be at least 1, and -files at least 5")
+	}
+	if *fill != "" {
+		if err := fillLedger(*fill, *events); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	dir, err := os.MkdirTemp("", "surety-bench-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	b := &bench{dir: dir, runs: *runs}
+	fmt.Printf("%s/%s, %d cores, %s; medians of %d interleaved runs\n\n| What | Surety | Baseline | Ratio | Target |\n|---|---|---|---|---|\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *runs)
+	b.build()
+	b.largeTree(*files)
+	b.longLedger(*events)
+	if err := errors.Join(b.err, disk.RemoveAll(dir)); err != nil {
+		log.Fatal(err)
+	}
+}
