@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"surety/internal/disk"
 )
@@ -30,29 +33,35 @@ type Checkout struct {
 // for those that Strays could not list or that would sway git. The caller has
 // dir and index to itself.
 func (r *Repo) Checkout(ctx context.Context, tree, dir, index string) (*Checkout, error) {
-	head, err := r.commitOf(ctx, tree)
-	if err != nil {
-		return nil, err
-	}
-	return r.checkout(ctx, Commit{head, tree}, dir, index)
+	return r.checkout(ctx, tree, dir, index, func() (string, error) { return r.commitOf(ctx, tree) })
 }
 
-func (r *Repo) checkout(ctx context.Context, head Commit, dir, index string) (*Checkout, error) {
+// checkout calls findHead, for the checkout's HEAD, while it writes the files.
+func (r *Repo) checkout(ctx context.Context, tree, dir, index string, findHead func() (string, error)) (*Checkout, error) {
 	c := &Checkout{r, call{index: index, workTree: dir}, map[string]*Checkout{}, map[string]string{}}
-	entries, err := r.Entries(ctx, head.Tree)
+	entries, err := r.Entries(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	if err := layoutOf(entries).tidy(dir, "."); err != nil {
+	if err := layoutOf(entries).tidy(dir); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(os.MkdirAll(dir, 0o755), os.RemoveAll(index+".lock")); err != nil {
 		return nil, err
 	}
-	if _, err := r.write(ctx, c.call, "read-tree", "--reset", "-u", "--no-sparse-checkout", head.Tree); err != nil {
+	var group errgroup.Group
+	group.Go(func() error {
+		head, err := findHead()
+		if err != nil {
+			return err
+		}
+		return c.writeGitDir(ctx, head)
+	})
+	_, err = r.write(ctx, c.call, "read-tree", "--reset", "-u", "--no-sparse-checkout", tree)
+	if err := cmp.Or(err, group.Wait()); err != nil {
 		return nil, err
 	}
-	if err := c.writeGitDir(ctx, head.ID); err != nil {
+	if err := copyIndex(index, filepath.Join(dir, ".git", "index")); err != nil {
 		return nil, err
 	}
 	for _, e := range entries {
@@ -97,7 +106,7 @@ func (c *Checkout) checkOutSubmodule(ctx context.Context, e Entry) error {
 	} else if commit.ID == "" {
 		return fmt.Errorf("the submodule lacks commit %.10s; fetch it there", e.ID)
 	}
-	c.submodules[e.Path], err = sub.checkout(ctx, commit, dir, c.call.index+"+"+url.PathEscape(e.Path))
+	c.submodules[e.Path], err = sub.checkout(ctx, commit.Tree, dir, c.call.index+"+"+url.PathEscape(e.Path), func() (string, error) { return commit.ID, nil })
 	return err
 }
 
@@ -127,7 +136,7 @@ func (c *Checkout) writeGitDir(ctx context.Context, head string) error {
 	for name, content := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
-	return errors.Join(err, copyIndex(c.call.index, filepath.Join(dir, "index")))
+	return err
 }
 
 // Objects lists the object stores that git, run in the checkout, reads.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"surety/internal/disk"
 )
@@ -65,11 +66,12 @@ func resolve(dir, path string) string {
 // its own. It is safe for concurrent use.
 type Repo struct {
 	Location
-	store string
+	store  string
+	listed atomic.Pointer[listing]
 }
 
 // New returns the repository at l.
-func New(l Location) *Repo { return &Repo{l, filepath.Join(l.Home(), "objects")} }
+func New(l Location) *Repo { return &Repo{Location: l, store: filepath.Join(l.Home(), "objects")} }
 
 // Open returns the repository that dir lies in.
 func Open(ctx context.Context, dir string) (*Repo, error) {

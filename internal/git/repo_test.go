@@ -212,3 +212,18 @@ touch x.log new '[id] *.json ' ':odd' d/wanted`)
 		t.Errorf("git still sees %s", got)
 	}
 }
+
+func TestEntriesOfANameFollowIt(t *testing.T) {
+	r := seeded(t)
+	repo := open(t, r)
+	first := must(repo.Head(t.Context())).Tree
+	clear(must(repo.Entries(t.Context(), first)))
+	if got := inTree(t, repo, first); !maps.Equal(got, seed(nil)) {
+		t.Errorf("after a caller changed its list: %q", got)
+	}
+	inTree(t, repo, "HEAD")
+	r.Sh(`printf 1 >a; git commit -qam second`)
+	if got := inTree(t, repo, "HEAD"); !maps.Equal(got, seed(files{"a": "1"})) {
+		t.Errorf("after a commit: %q", got)
+	}
+}

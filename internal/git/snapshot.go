@@ -90,7 +90,7 @@ func (r *Repo) submodule(path string) *Repo {
 	if !ok {
 		return nil
 	}
-	return &Repo{l, r.store}
+	return &Repo{Location: l, store: r.store}
 }
 
 // commitOf returns HEAD if it has tree, and otherwise a child of HEAD that does.

@@ -6,6 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
 
 	"surety/internal/disk"
 )
@@ -15,7 +18,8 @@ import (
 type layout map[string]bool
 
 func layoutOf(entries []Entry) layout {
-	l := layout{".": true}
+	l := make(layout, len(entries))
+	l["."] = true
 	for _, e := range entries {
 		l[e.Path] = false
 		for dir := path.Dir(e.Path); !l[dir]; dir = path.Dir(dir) {
@@ -25,9 +29,25 @@ func layoutOf(entries []Entry) layout {
 	return l
 }
 
-// tidy clears the tracked folder name, under root, of what an earlier check
-// left that git would overlook or be misled by.
-func (l layout) tidy(root, name string) error {
+// tidy clears the tracked folders under root of what an earlier check left that
+// git would overlook or be misled by. That takes a look at every file, so
+// folders are shared out among the cores.
+func (l layout) tidy(root string) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	var enter func(name string) error
+	enter = func(name string) error {
+		do := func() error { return l.tidyFolder(root, name, enter) }
+		if group.TryGo(do) {
+			return nil
+		}
+		return do()
+	}
+	return errors.Join(enter("."), group.Wait())
+}
+
+// tidyFolder calls enter for each tracked folder in the folder name.
+func (l layout) tidyFolder(root, name string, enter func(name string) error) error {
 	dir := filepath.Join(root, name)
 	info, err := os.Lstat(dir)
 	switch {
@@ -42,16 +62,27 @@ func (l layout) tidy(root, name string) error {
 			return err
 		}
 	}
-	children, err := os.ReadDir(dir)
+	children, err := readDir(dir)
 	for _, child := range children {
 		inner := path.Join(name, child.Name())
 		if isDir, tracked := l[inner]; isDir {
-			err = errors.Join(err, l.tidy(root, inner))
+			err = errors.Join(err, enter(inner))
 		} else if inTheWay(child, tracked) {
 			err = errors.Join(err, disk.RemoveAll(filepath.Join(root, inner)))
 		}
 	}
 	return err
+}
+
+// readDir is os.ReadDir with entries whose Info is looked up from the open
+// folder, which spares the system a walk down the whole path for each.
+func readDir(dir string) ([]fs.DirEntry, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := fs.ReadDir(root.FS(), ".")
+	return entries, errors.Join(err, root.Close())
 }
 
 func inTheWay(d fs.DirEntry, tracked bool) bool {

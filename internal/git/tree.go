@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -28,18 +29,37 @@ type Entry struct {
 // Exists reports whether e names a file.
 func (e Entry) Exists() bool { return e.Mode != "" }
 
+// isID reports whether name is an object's full id, whose content never changes.
+func isID(name string) bool {
+	return (len(name) == 40 || len(name) == 64) && strings.Trim(name, "0123456789abcdef") == ""
+}
+
+// A listing is the files of one tree.
+type listing struct {
+	tree    string
+	entries []Entry
+}
+
 // Entries lists the files of tree, in git's order.
 func (r *Repo) Entries(ctx context.Context, tree string) ([]Entry, error) {
+	// A tree is listed for its inputs, and then again to be checked out.
+	if last := r.listed.Load(); last != nil && last.tree == tree {
+		return slices.Clone(last.entries), nil
+	}
 	out, err := r.run(ctx, call{}, "ls-tree", "-r", "-z", "--full-tree", tree)
 	if err != nil {
 		return nil, err
 	}
-	var entries []Entry
-	for _, record := range records(out) {
+	lines := records(out)
+	entries := make([]Entry, len(lines))
+	for i, record := range lines {
 		meta, path, _ := strings.Cut(record, "\t")
-		if f := strings.Fields(meta); len(f) == 3 {
-			entries = append(entries, Entry{path, f[0], f[2]})
-		}
+		mode, meta, _ := strings.Cut(meta, " ")
+		_, id, _ := strings.Cut(meta, " ")
+		entries[i] = Entry{path, mode, id}
+	}
+	if isID(tree) {
+		r.listed.Store(&listing{tree, slices.Clone(entries)})
 	}
 	return entries, nil
 }
@@ -55,7 +75,12 @@ func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	out, err := r.run(ctx, call{}, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
+	return r.diff(ctx, from, to)
+}
+
+func (r *Repo) diff(ctx context.Context, args ...string) ([]Change, error) {
+	// Git would read the whole index first, and then not use it.
+	out, err := r.run(ctx, call{index: filepath.Join(r.Home(), "no-index")}, append([]string{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"}, args...)...)
 	if err != nil {
 		return nil, err
 	}
