@@ -3,8 +3,13 @@ package git
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"surety/internal/disk"
 )
 
 // looseLimit is the number of objects from which a pack is the cheaper home.
@@ -13,20 +18,88 @@ const looseLimit = 100
 // Keep copies into the private store every object of tree that only the
 // user's store has, so that the tree outlives any git gc there.
 func (r *Repo) Keep(ctx context.Context, tree string) error {
-	if err := r.keep(ctx, tree); err != nil {
+	last := r.lastKept()
+	if last == tree {
+		return nil
+	}
+	ids, err := r.objectsSince(ctx, last, tree)
+	if err == nil {
+		err = r.copyMissing(ctx, ids)
+	}
+	if err != nil {
 		return fmt.Errorf("keep snapshot %.10s: %w", tree, err)
 	}
+	_ = disk.WriteCache(r.keptPath(), []byte(r.keptNote(tree))) // Without it, the next tree is gone through whole.
 	return nil
 }
 
-func (r *Repo) keep(ctx context.Context, tree string) error {
+// keptPath is the note on the tree that this work tree last kept. It lies in the
+// store, so that it is deleted along with what it vouches for. Whatever removes
+// single objects from the store has to remove these notes first.
+func (r *Repo) keptPath() string { return filepath.Join(r.store, "info", "kept", "@"+r.Worktree()) }
+
+// keptNote names a kept tree, and then the parts of the store that hold it.
+func (r *Repo) keptNote(tree string) string {
+	lines := []string{tree}
+	if r.isLoose(tree) {
+		lines = append(lines, tree[:2]+"/"+tree[2:])
+	}
+	for _, pattern := range []string{"??", "pack/pack-*"} {
+		parts, _ := fs.Glob(os.DirFS(r.store), pattern) // The patterns are well formed.
+		lines = append(lines, parts...)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// lastKept returns a tree that the private store has whole, or "".
+func (r *Repo) lastKept() string {
+	note, _ := os.ReadFile(r.keptPath()) // Absent until a tree is kept.
+	lines := strings.Split(string(note), "\n")
+	if len(lines) < 2 || !isID(lines[0]) {
+		return ""
+	}
+	for _, part := range lines[1:] {
+		if _, err := os.Stat(filepath.Join(r.store, part)); err != nil {
+			return ""
+		}
+	}
+	return lines[0]
+}
+
+// isLoose reports whether the private store has the object in a file of its own.
+func (r *Repo) isLoose(id string) bool {
+	if !isID(id) {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(r.store, id[:2], id[2:]))
+	return err == nil
+}
+
+// objectsSince lists the objects of tree that the private store may lack, given
+// that it has the tree last.
+func (r *Repo) objectsSince(ctx context.Context, last, tree string) ([]string, error) {
+	if last != "" {
+		if changes, err := r.diff(ctx, "-t", last, tree); err == nil {
+			ids := []string{tree}
+			for _, c := range changes {
+				if c.New.Exists() && c.New.Mode != ModeSubmodule {
+					ids = append(ids, c.New.ID)
+				}
+			}
+			return slices.DeleteFunc(ids, r.isLoose), nil
+		}
+	}
 	all, err := r.write(ctx, call{}, "rev-list", "--objects", "--no-object-names", tree)
-	if err != nil {
-		return err
+	return strings.Fields(all), err
+}
+
+func (r *Repo) copyMissing(ctx context.Context, ids []string) error {
+	if len(ids) == 0 {
+		return nil
 	}
 	// Stop a partial clone from fetching what the private store alone lacks.
 	alone := call{alone: true, env: []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}}
-	alone.stdin = []byte(all + "\n")
+	alone.stdin = []byte(strings.Join(ids, "\n") + "\n")
 	states, err := r.write(ctx, alone, "cat-file", "--batch-check=")
 	if err != nil {
 		return err

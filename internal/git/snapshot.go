@@ -57,7 +57,7 @@ func (r *Repo) snapshot(ctx context.Context, large *largeFiles) (Snapshot, error
 			return Snapshot{}, err
 		}
 	}
-	tree, err := r.write(ctx, call{index: index}, "write-tree")
+	tree, err := r.writeTree(ctx, index)
 	if err != nil {
 		return Snapshot{}, err
 	}

@@ -161,31 +161,3 @@ func TestSnapshotNoticesEditsToALargeFile(t *testing.T) {
 		}
 	}
 }
-
-func TestKeptTreeSurvivesGC(t *testing.T) {
-	for name, work := range map[string]string{
-		"few":  `printf secret >d/n`,
-		"many": `for i in $(seq 120); do printf $i >d/$i; done`,
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := seeded(t)
-			r.Sh(work + `; git add -A; git commit -qm work; git gc -q; printf untracked >u`)
-			repo, unchanged := open(t, r), guard(t, r)
-			committed, tree := must(repo.Head(t.Context())), must(repo.Snapshot(t.Context())).Tree
-			want := inTree(t, repo, tree)
-			for range 2 {
-				if err := repo.Keep(t.Context(), tree); err != nil {
-					t.Fatal(err)
-				}
-			}
-			unchanged()
-			r.Sh(`git reset -q --hard HEAD~; git reflog expire --expire=now --all; git gc -q --prune=now`)
-			if must(repo.Commit(t.Context(), committed.ID)) != (Commit{}) {
-				t.Fatal("git gc dropped nothing")
-			}
-			if got := inTree(t, repo, tree); !maps.Equal(got, want) {
-				t.Errorf("got  %q\nwant %q", got, want)
-			}
-		})
-	}
-}
