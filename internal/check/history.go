@@ -6,9 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"surety/internal/disk"
 	"surety/internal/event"
 	"surety/internal/git"
 	"surety/internal/ledger"
@@ -20,27 +22,42 @@ import (
 
 // inputs identifies all that a run of c on tree depends on.
 func (r *Runner) inputs(ctx context.Context, tree string, c *policy.Check) (event.Digest, error) {
-	entries, err := r.Entries(ctx, tree)
+	steps := r.config.Steps(c)
+	// A tree's id fixes its files, so they are listed and matched only once.
+	key := append([]string{"inputs", tree, string(r.config.Definition(c))}, c.Tests...)
+	read, err := disk.Memo(filepath.Join(r.w.Repo.Home(), "memo"), key, func() (filesRead, error) {
+		entries, err := r.Entries(ctx, tree)
+		return filesRead{Python: pythonSign(entries), Digest: digestFiles(entries, func(name string) bool {
+			return c.Reads(name) || c.Tests.MatchIn(c.Dir, name) ||
+				slices.ContainsFunc(steps, func(s policy.Step) bool { return s.Inputs.MatchIn(s.Dir, name) })
+		})}, err
+	})
 	if err != nil {
 		return "", err
 	}
-	steps := r.config.Steps(c)
-	files := digestFiles(entries, func(name string) bool {
-		return c.Reads(name) || c.Tests.MatchIn(c.Dir, name) ||
-			slices.ContainsFunc(steps, func(s policy.Step) bool { return s.Inputs.MatchIn(s.Dir, name) })
-	})
-	parts := []string{string(r.config.Definition(c)), string(files), string(r.carried.digest()), r.env.toolchain(ctx, c.Run, c.Env, entries)}
+	parts := []string{string(r.config.Definition(c)), string(read.Digest), string(r.carried.digest()), r.env.toolchain(ctx, c.Run, c.Env, read.Python)}
 	for _, step := range steps {
-		parts = append(parts, r.env.toolchain(ctx, step.Run, step.Env, entries))
+		parts = append(parts, r.env.toolchain(ctx, step.Run, step.Env, read.Python))
 	}
 	return event.SumOf(parts...), nil
 }
 
+// filesRead is all that the inputs of a check take from a tree.
+type filesRead struct {
+	Digest event.Digest
+	Python []git.Entry
+}
+
 func digestFiles(entries []git.Entry, counts func(name string) bool) event.Digest {
 	h := sha256.New()
+	var line []byte
 	for _, e := range entries {
 		if counts(e.Path) {
-			fmt.Fprint(h, e.Mode, " ", e.ID, " ", e.Path, "\x00")
+			line = line[:0]
+			for _, part := range [...]string{e.Mode, " ", e.ID, " ", e.Path, "\x00"} {
+				line = append(line, part...)
+			}
+			h.Write(line)
 		}
 	}
 	return event.Digest(fmt.Sprintf("%x", h.Sum(nil)))

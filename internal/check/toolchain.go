@@ -70,12 +70,22 @@ for name, module in list(sys.modules.items()):
         paths += [os.path.dirname(p) for p in getattr(module, "MAPPING", {}).values()]
 print(json.dumps({"Sites": [p for p in sys.path if p.endswith("-packages")], "Paths": paths}))`
 
+// pythonSign returns one of entries that shows them to have Python packages, or
+// none. To toolchain, it is as good as all of them.
+func pythonSign(entries []git.Entry) []git.Entry {
+	for _, e := range entries {
+		name := e.Path[strings.LastIndexByte(e.Path, '/')+1:]
+		if name == "pyproject.toml" || name == "setup.py" || name == "conftest.py" || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py") {
+			return []git.Entry{e}
+		}
+	}
+	return nil
+}
+
 // python asks the interpreter, once, and only for a tree with Python packages.
+// The answer is not kept for later commands: any .pth file or shim can change it.
 func (e environment) python(ctx context.Context, entries []git.Entry) pythonPaths {
-	if !slices.ContainsFunc(entries, func(e git.Entry) bool {
-		name := filepath.Base(e.Path)
-		return name == "pyproject.toml" || name == "setup.py" || name == "conftest.py" || strings.HasPrefix(name, "test_") && strings.HasSuffix(name, ".py")
-	}) {
+	if pythonSign(entries) == nil {
 		return pythonPaths{}
 	}
 	e.memo.once.Do(func() {
