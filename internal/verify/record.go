@@ -61,10 +61,11 @@ func (j *judge) conclude(ctx context.Context) (*Report, error) {
 	if v.Outcome == event.Held {
 		v.Request = v.Requests[0]
 	}
-	if err := j.w.Repo.Keep(ctx, j.tree); err != nil {
-		return nil, err
+	err := j.w.Repo.Keep(ctx, j.tree)
+	user := ""
+	if err == nil && v.Outcome == event.VerifiedWithOmissions { // Only delta tasks need an owner.
+		user, err = j.w.Repo.Config(ctx, "user.name")
 	}
-	user, err := j.w.Repo.Config(ctx, "user.name")
 	if err != nil {
 		return nil, err
 	}

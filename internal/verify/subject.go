@@ -1,8 +1,11 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"surety/internal/event"
 	"surety/internal/fail"
@@ -22,24 +25,28 @@ type subject struct {
 	changes []git.Change
 	// config is the policy's file as it came with the tree, or nil.
 	config []byte
+	// baseWithConfig is what baseTree built, if it had to.
+	baseWithConfig string
 	// line is the line of work, unless a task is claimed.
 	line, branch string
 }
 
 func (j *judge) findSubject(ctx context.Context) (err error) {
 	if j.opts.Rev != "" {
-		err = j.findRev(ctx)
+		if err = j.findRev(ctx); err == nil {
+			err = j.findBase(ctx)
+		}
 	} else {
 		err = j.findWorkTree(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	// At a stop the approved policy carries on, so that breaking the file
-	// switches nothing off. Anyone else is told of the mistake at once.
-	if _, err := policy.Parse(j.config); err != nil && j.opts.Turn == nil && j.opts.Rev == "" && !j.opts.anyConfig {
-		return err
-	}
+	j.changes, err = j.w.Repo.Diff(ctx, j.base.Tree, j.tree)
+	return err
+}
+
+func (j *judge) findBase(ctx context.Context) (err error) {
 	switch {
 	case j.opts.Base != "":
 		if j.base, err = j.w.Repo.Commit(ctx, j.opts.Base); err == nil && j.base.ID == "" {
@@ -50,10 +57,6 @@ func (j *judge) findSubject(ctx context.Context) (err error) {
 	default:
 		j.base, err = j.policy.Base(ctx, j.w, j.tip)
 	}
-	if err != nil {
-		return err
-	}
-	j.changes, err = j.w.Repo.Diff(ctx, j.base.Tree, j.tree)
 	return err
 }
 
@@ -73,14 +76,34 @@ func (j *judge) findRev(ctx context.Context) (err error) {
 	return err
 }
 
-func (j *judge) findWorkTree(ctx context.Context) (err error) {
-	var snapshot git.Snapshot
-	if j.opts.Turn != nil {
-		snapshot = j.opts.Turn.Snapshot
-	} else if snapshot, err = j.w.Repo.Snapshot(ctx); err != nil {
+// findWorkTree reads the files and the history side by side, since neither
+// needs the other.
+func (j *judge) findWorkTree(ctx context.Context) error {
+	var files errgroup.Group
+	files.Go(func() (err error) {
+		var snapshot git.Snapshot
+		if j.opts.Turn != nil {
+			snapshot = j.opts.Turn.Snapshot
+		} else if snapshot, err = j.w.Repo.Snapshot(ctx); err != nil {
+			return err
+		}
+		j.tree, j.conflicts = snapshot.Tree, snapshot.Conflicts
+		if j.config, err = policy.OnDisk(j.w); err != nil {
+			return err
+		}
+		// At a stop the approved policy carries on, so that breaking the file
+		// switches nothing off. Anyone else is told of the mistake at once.
+		if j.opts.Turn == nil && !j.opts.anyConfig {
+			_, err = policy.Parse(j.config)
+		}
 		return err
-	}
-	j.tree, j.conflicts = snapshot.Tree, snapshot.Conflicts
+	})
+	err := j.findPlace(ctx)
+	return cmp.Or(files.Wait(), err)
+}
+
+// findPlace finds where in history the work tree stands.
+func (j *judge) findPlace(ctx context.Context) (err error) {
 	if j.tip, err = j.w.Repo.Head(ctx); err != nil {
 		return err
 	}
@@ -88,8 +111,7 @@ func (j *judge) findWorkTree(ctx context.Context) (err error) {
 		return err
 	}
 	j.line = event.BranchLine(j.branch)
-	j.config, err = policy.OnDisk(j.w)
-	return err
+	return j.findBase(ctx)
 }
 
 // work returns the changes but for the policy's own file, which has a rule of its own.
@@ -99,13 +121,15 @@ func (s *subject) work() []git.Change {
 
 // baseTree is the base as checks run on it. It has this tree's config file,
 // so that a change of nothing else has the base's very inputs.
-func (j *judge) baseTree(ctx context.Context) (string, error) {
-	for _, c := range j.changes {
-		if c.Path() == policy.Path {
-			return j.w.Repo.With(ctx, j.base.Tree, c.New)
-		}
+func (j *judge) baseTree(ctx context.Context) (_ string, err error) {
+	i := slices.IndexFunc(j.changes, func(c git.Change) bool { return c.Path() == policy.Path })
+	if i < 0 {
+		return j.base.Tree, nil
 	}
-	return j.base.Tree, nil
+	if j.baseWithConfig == "" {
+		j.baseWithConfig, err = j.w.Repo.With(ctx, j.base.Tree, j.changes[i].New)
+	}
+	return j.baseWithConfig, err
 }
 
 func digestChanges(changes ...git.Change) event.Digest {
