@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"surety/internal/event"
 	"surety/internal/health"
@@ -33,16 +34,17 @@ func (a *app) statusCommand() *cobra.Command {
 		Use: "status", Short: "Say where things stand; runs no check", Args: cobra.NoArgs,
 		RunE: a.withPolicy(func(ctx context.Context, w *workspace.Workspace, p *policy.Policy, _ []string) (err error) {
 			var s status
-			if s.Status, err = health.Look(ctx, w, p); err != nil {
+			var rest errgroup.Group
+			rest.Go(func() (err error) {
+				if s.Stop, err = turn.PreferenceOf(ctx, w); err == nil {
+					s.Inbox, err = inbox(ctx, w, request.NewDesk(w, p))
+				}
 				return err
+			})
+			if s.Status, err = health.Look(ctx, w, p); err == nil {
+				s.Tasks, err = task.OpenAt(w, p, s.Now)
 			}
-			if s.Stop, err = turn.PreferenceOf(ctx, w); err != nil {
-				return err
-			}
-			if s.Tasks, err = task.List(ctx, w, false); err != nil {
-				return err
-			}
-			if s.Inbox, err = inbox(ctx, w, request.NewDesk(w, p)); err != nil {
+			if err := cmp.Or(err, rest.Wait()); err != nil {
 				return err
 			}
 			return a.show(s, s.print)

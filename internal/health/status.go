@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"surety/internal/check"
 	"surety/internal/event"
 	"surety/internal/harness/adapters"
@@ -35,6 +37,8 @@ type Status struct {
 	Hooks   []HookStatus  `json:"hooks"`
 	Flaky   []Flake       `json:"flaky"`
 	Waived  []event.Flag  `json:"waived"`
+	// Now is what the verdict was compared with.
+	Now state.Present `json:"-"`
 }
 
 // A LastVerdict is stale once the files or the policy differ from those it judged.
@@ -79,16 +83,35 @@ type Flake struct {
 
 // Look returns the status of w. It runs no check.
 func Look(ctx context.Context, w *workspace.Workspace, p *policy.Policy) (*Status, error) {
-	now, err := check.Present(ctx, w, p)
-	if err != nil {
+	s := &Status{Policy: lookAtPolicy(w, p), Hooks: Hooks(w), Checks: []CheckStatus{}}
+	// The ledger is read while git looks at the files.
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		s.Now, err = check.Present(ctx, w, p)
+		return err
+	})
+	group.Go(func() (err error) {
+		s.Flaky, err = flakes(w)
+		return err
+	})
+	err := s.lookAtChecks(w, p)
+	if err = cmp.Or(group.Wait(), err); err != nil {
 		return nil, err
 	}
-	s := &Status{Tree: now.Tree, Policy: lookAtPolicy(w, p), Hooks: Hooks(w), Checks: []CheckStatus{}}
+	s.Tree = s.Now.Tree
+	if s.Verdict, err = lastVerdict(w, s.Now); err != nil {
+		return nil, err
+	}
+	s.Waived, err = waived(request.NewDesk(w, p), s.Verdict)
+	return s, err
+}
+
+func (s *Status) lookAtChecks(w *workspace.Workspace, p *policy.Policy) error {
 	var whys []string
 	for _, c := range p.Sorted() {
 		status, err := lookAtCheck(w, p, c)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if status.Blind != "" {
 			whys = append(whys, c.Name+": "+status.Blind)
@@ -98,14 +121,7 @@ func Look(ctx context.Context, w *workspace.Workspace, p *policy.Policy) (*Statu
 	if s.Protecting = len(whys) < len(p.Checks); !s.Protecting {
 		s.Why = cmp.Or(strings.Join(whys, "; "), "the config has no checks, so only the other proofs of contracts are judged")
 	}
-	if s.Verdict, err = lastVerdict(w, now); err != nil {
-		return nil, err
-	}
-	if s.Flaky, err = flakes(w); err != nil {
-		return nil, err
-	}
-	s.Waived, err = waived(request.NewDesk(w, p), s.Verdict)
-	return s, err
+	return nil
 }
 
 // waived returns the failures of the base in v that a person has accepted.

@@ -55,6 +55,15 @@ func List(ctx context.Context, w *workspace.Workspace, all bool) ([]View, error)
 	return views(ctx, w, tasks)
 }
 
+// OpenAt is List of the open tasks, for a caller that has a snapshot already.
+func OpenAt(w *workspace.Workspace, p *policy.Policy, now state.Present) ([]View, error) {
+	tasks, err := w.Tasks(false)
+	if err != nil {
+		return nil, err
+	}
+	return viewsAt(w, p, now, tasks)
+}
+
 // Show returns the task whose id begins with prefix.
 func Show(ctx context.Context, w *workspace.Workspace, prefix string) (View, error) {
 	t, err := w.Task(prefix)
@@ -74,6 +83,10 @@ func views(ctx context.Context, w *workspace.Workspace, tasks []*state.Task) ([]
 	if err != nil {
 		return nil, err
 	}
+	return viewsAt(w, p, now, tasks)
+}
+
+func viewsAt(w *workspace.Workspace, p *policy.Policy, now state.Present, tasks []*state.Task) ([]View, error) {
 	desk, all := request.NewDesk(w, p), []View{}
 	for _, t := range tasks {
 		standing, err := desk.Standing(t)
