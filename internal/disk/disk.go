@@ -106,21 +106,6 @@ func TryLock(path string) (unlock func(), err error) {
 	return func() { _ = l.Unlock() }, nil
 }
 
-// RemoveAll is os.RemoveAll for trees with read-only folders, which test
-// suites and Go's module cache leave behind.
-func RemoveAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(p string, d fs.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
-			_ = os.Chmod(p, 0o700) // RemoveAll below reports what stays.
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}
-
 // Within returns path relative to dir, with slashes, if it lies in dir or is
 // dir. It compares names and follows no link.
 func Within(dir, path string) (rel string, ok bool) {
