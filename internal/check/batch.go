@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"surety/internal/event"
@@ -27,38 +28,76 @@ func (p *plan) carryOut(ctx context.Context) ([]byte, error) {
 		p.result.Status, p.result.Why = event.Deferred, "the units that have to run take longer than the time allowed"
 		return nil, nil
 	}
-	var batches []batch
-	for due, together := p.due(), !p.next.Apart; len(due) > 0; due = p.due() {
-		if !together {
+	for due := p.due(); len(due) > 0; due = p.due() {
+		if p.apart {
 			due = due[:1]
 		}
-		partial := len(due) < len(p.steps)
 		args, err := p.graph.Args(unitsOf(due))
 		if err != nil {
-			p.startOver(err.Error())
-			batches, together = nil, true
+			p.runAll(err.Error())
+			p.startOver()
 			continue
 		}
 		b, err := p.invoke(ctx, args, p.watch())
 		if err != nil {
 			return nil, err
 		}
-		if p.sort(&b, due); partial && p.inDoubt(&b, due) {
-			p.result.WallMS, p.result.CPUMS = p.result.WallMS+b.WallMS, p.result.CPUMS+b.CPUMS
-			p.startOver("a run of fewer units gave no clear result")
-			batches, together = nil, true
+		p.result.WallMS, p.result.CPUMS = p.result.WallMS+b.WallMS, p.result.CPUMS+b.CPUMS
+		if p.sort(&b, due); len(due) < len(p.steps) && p.reconsider(&b, due) {
+			p.startOver()
 			continue
 		}
-		if batches = append(batches, b); b.Status != event.Pass && b.Status != event.Fail {
+		if p.batches = append(p.batches, b); b.Status != event.Pass && b.Status != event.Fail {
 			break
 		}
 		p.learn(b, due)
 	}
-	return p.merge(batches)
+	return p.merge()
 }
 
-func (p *plan) startOver(why string) {
-	p.runAll(why)
+// reconsider looks at a run of only some units, and reports whether more have
+// to run with them instead.
+func (p *plan) reconsider(b *batch, ran []*step) bool {
+	if p.inDoubt(b, ran) {
+		p.runAll("a run of fewer units gave no clear result")
+		return true
+	}
+	if p.next.Namesakes = p.namesakes(b); p.next.Namesakes != "" {
+		p.runAll(p.next.Namesakes)
+		return true
+	}
+	// A failure that goes away without its neighbours may be their doing, and no flake.
+	failing := b.Failures()
+	if p.job.Purpose != event.OnSecondRun || len(p.witnesses) == 0 || len(failing) > 0 && slices.Equal(Names(failing), p.witnesses[0].receipt.Failed) {
+		return false
+	}
+	return p.rerun("it ran beside a failure that did not come again", func(s *step) bool {
+		run, ok := p.witnesses[0].Units[s.Name]
+		return ok && run.Receipt == ""
+	})
+}
+
+// namesakes looks for a test of b that another unit has too.
+func (p *plan) namesakes(b *batch) string {
+	if !p.graph.Separable {
+		return "" // Its report names the unit of each test.
+	}
+	unitOf := map[string]string{}
+	for _, c := range b.List {
+		unitOf[c.ID()] = c.Unit
+	}
+	for _, s := range p.steps {
+		for _, c := range s.cases {
+			if other, ok := unitOf[c.ID()]; ok && other != s.Name {
+				return fmt.Sprintf("%s and %s both have a test %q", s.Name, other, c.ID())
+			}
+		}
+	}
+	return ""
+}
+
+func (p *plan) startOver() {
+	p.batches = nil
 	clear(p.next.Units)
 	clear(p.next.Reads)
 }
@@ -127,23 +166,23 @@ func (p *plan) learn(b batch, ran []*step) {
 		}
 		p.next.Units[s.Name] = run
 	}
-	failures := b.Failures()
-	for _, s := range p.steps {
-		if s.from != nil && len(failures) > 0 && p.graph.Implicated(s.Unit, failures) {
-			s.from, s.cases, s.why = nil, nil, "it imports a package that does not build"
-		}
+	if failures := b.Failures(); len(failures) > 0 {
+		p.rerun("it imports a package that does not build", func(s *step) bool { return p.graph.Implicated(s.Unit, failures) })
+	}
+	if len(ran) == len(p.steps) && !slices.ContainsFunc(b.List, report.Case.IsRepeat) {
+		p.next.Namesakes = ""
 	}
 }
 
 // merge makes one result of the batches and the passes that were reused.
-func (p *plan) merge(batches []batch) (output []byte, err error) {
-	r := p.result
+func (p *plan) merge() (output []byte, err error) {
+	r, batches := p.result, p.batches
 	r.Status, r.Reused, r.UnitCounts = event.Pass, len(batches) == 0, &event.UnitCounts{Ran: len(p.steps)}
 	for _, b := range batches {
 		if b.Status != event.Pass && (r.Status == event.Pass || b.Status != event.Fail) {
 			r.Status, r.Why, r.Exit = b.Status, b.Why, b.Exit
 		}
-		r.WallMS, r.CPUMS, r.Containment, r.Tolerated = r.WallMS+b.WallMS, r.CPUMS+b.CPUMS, b.Containment, cmp.Or(b.Tolerated, r.Tolerated)
+		r.Containment, r.Tolerated = b.Containment, cmp.Or(b.Tolerated, r.Tolerated)
 		r.List, output = append(r.List, b.List...), append(output, b.output...)
 	}
 	for _, s := range p.steps {
@@ -164,11 +203,11 @@ func (p *plan) merge(batches []batch) (output []byte, err error) {
 	}
 	if r.Status != event.Pass && r.Status != event.Fail {
 		r.Tests, r.Failed = batches[len(batches)-1].Tests, batches[len(batches)-1].Failed
-		return output, nil
-	}
-	report.Renumber(r.List)
-	if r.count(p.check); r.Status == event.Pass && p.check.ListsTests() && r.Tests.Ran() == 0 {
+	} else if r.count(p.check); r.Status == event.Pass && p.check.ListsTests() && r.Tests.Ran() == 0 {
 		r.Status, r.Why = event.Fail, noTests
+	}
+	if len(p.next.Units) == 0 {
+		return output, nil
 	}
 	blob, err := json.Marshal(p.next)
 	if err == nil {

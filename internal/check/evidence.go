@@ -22,6 +22,8 @@ type evidence struct {
 	Apart bool `json:"apart,omitempty"`
 	// Tangle says how one unit was seen to need another.
 	Tangle string `json:"tangle,omitempty"`
+	// Namesakes says which units have tests that only their order tells apart.
+	Namesakes string `json:"namesakes,omitempty"`
 }
 
 // A unitRun is the last time that a unit ran.

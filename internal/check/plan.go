@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"time"
@@ -25,6 +27,9 @@ type plan struct {
 	stale   map[event.Digest]units.Read
 	changes map[string][]string
 	next    evidence
+	// apart gives each unit an invocation of its own.
+	apart   bool
+	batches []batch
 }
 
 // A step is one unit's part in a plan.
@@ -90,8 +95,10 @@ func (x *execution) plan(ctx context.Context, graph *units.Graph, tree *units.Tr
 		p.decide(ctx, s)
 	}
 	if len(p.witnesses) > 0 {
-		if p.next.Apart = p.witnesses[0].Apart; p.witnesses[0].Tangle != "" {
-			p.runAll(p.witnesses[0].Tangle)
+		last := p.witnesses[0]
+		p.next.Apart, p.next.Namesakes, p.apart = last.Apart, last.Namesakes, last.Apart
+		if why := cmp.Or(last.Tangle, last.Namesakes, p.whoWent(last)); why != "" {
+			p.runAll(why)
 		}
 	}
 	// Where units share a process or an order, one may fail only for want of the others.
@@ -131,7 +138,7 @@ func (p *plan) decide(ctx context.Context, s *step) {
 	if pass != nil {
 		var ok bool
 		if s.cases, ok = p.casesOf(pass, s.Name); ok {
-			s.from, s.why = pass, "nothing that it is built from or was seen to read has changed"
+			s.from, s.why = pass, "nothing that it depends on has changed"
 		} else {
 			s.why = "the list of its tests is no longer stored"
 		}
@@ -152,12 +159,30 @@ func (p *plan) staleRead(w *witness, run unitRun) units.Read {
 	return ""
 }
 
-func (p *plan) runAll(why string) {
-	for _, s := range p.steps {
-		if s.from != nil {
-			s.from, s.cases, s.why = nil, nil, why
+// whoWent names a unit that is gone, if the others may have leant on it.
+func (p *plan) whoWent(last *witness) string {
+	for _, name := range slices.Sorted(maps.Keys(last.Units)) {
+		if !p.graph.Isolated && !slices.ContainsFunc(p.steps, func(s *step) bool { return s.Name == name }) {
+			return name + " is gone"
 		}
 	}
+	return ""
+}
+
+// runAll has every unit run, in one invocation.
+func (p *plan) runAll(why string) {
+	p.apart = false
+	p.rerun(why, func(*step) bool { return true })
+}
+
+// rerun sets aside the passes of some units, and reports whether there were any.
+func (p *plan) rerun(why string, which func(*step) bool) (some bool) {
+	for _, s := range p.steps {
+		if s.from != nil && which(s) {
+			s.from, s.cases, s.why, some = nil, nil, why, true
+		}
+	}
+	return some
 }
 
 // due returns the steps that have to run and have not yet.

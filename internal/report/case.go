@@ -167,6 +167,9 @@ func Renumber(cases []Case) {
 	numberRepeats(cases)
 }
 
+// IsRepeat reports whether an earlier case of its report has the same name.
+func (c Case) IsRepeat() bool { return withoutRepeat(c.Name) != c.Name }
+
 func withoutRepeat(name string) string {
 	if i := strings.LastIndex(name, repeatMark); i > 0 && isNumber(strings.TrimSuffix(name[i+len(repeatMark):], ")")) {
 		return name[:i]

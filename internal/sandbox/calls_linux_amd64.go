@@ -13,6 +13,10 @@ func archCalls() []call {
 		{unix.SYS_ACCESS, looksUp, 0, 0},
 		{unix.SYS_READLINK, looksUp, 0, 0},
 		{unix.SYS_LINK, looksUp, 0, 0},
+		{unix.SYS_MKDIR, looksUp, 0, 0},
+		{unix.SYS_RMDIR, looksUp, 0, 0},
+		{unix.SYS_UNLINK, looksUp, 0, 0},
+		{unix.SYS_CHMOD, looksUp, 0, 0},
 		{unix.SYS_RENAME, writes, 0, 0},
 		{unix.SYS_RENAMEAT, writes, 1, 0},
 	}

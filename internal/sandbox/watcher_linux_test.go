@@ -42,7 +42,7 @@ func TestWatchSeesEveryWayToAFile(t *testing.T) {
 		ln -s "$PWD/outer" `+t.TempDir()+`/in; wc `+filepath.Dir(t.TempDir())+`/*/in
 		du sized; ls absent 2>/dev/null || true
 		./tool; mv moved there; cksum "/proc/self/cwd/by proc"
-		grep -r content deep; cat node_modules/x/index.js; tee made </dev/null`)
+		grep -r content deep; cat node_modules/x/index.js; tee made </dev/null; mkdir fresh`)
 	for name, want := range map[string]struct {
 		program string
 		use     Use
@@ -50,7 +50,7 @@ func TestWatchSeesEveryWayToAFile(t *testing.T) {
 		"plain": {"cat", Use{Opens: 1}}, "a/up": {"head", Use{Opens: 1}}, "alias": {"tail", Use{}}, "b/linked": {"tail", Use{Opens: 1}},
 		"outer": {"wc", Use{Opens: 1}}, "sized": {"du", Use{}}, "absent": {"ls", Use{}}, "tool": {"tool", Use{Opens: 1}},
 		"moved": {"mv", Use{1, true}}, "there": {"mv", Use{0, true}}, "by proc": {"cksum", Use{Opens: 1}},
-		"deep/er/walked": {"grep", Use{Opens: 1}}, "made": {"tee", Use{1, true}},
+		"deep/er/walked": {"grep", Use{Opens: 1}}, "made": {"tee", Use{1, true}}, "fresh": {"mkdir", Use{}},
 		"node_modules/x/index.js": {}, "unread": {},
 	} {
 		if program, use := userOf(processes, name); program != want.program || use != want.use {

@@ -95,13 +95,17 @@ func (p Project) goPackages(lister []string) (map[string]*goPackage, error) {
 		tested := strings.TrimSuffix(strings.TrimSuffix(cmp.Or(test, name), "]"), ".test")
 		switch pkg.ImportPath = name; {
 		case isVariant && name != tested+"_test":
-			pkg.DepOnly, variants[name] = true, pkg
+			if pkg.DepOnly = true; variants[name] == nil || pkg.Error != nil {
+				variants[name] = pkg
+			}
 		case !isVariant && (tested == name || packages[tested] == nil || packages[tested].Dir != pkg.Dir):
 			packages[name] = pkg
 		}
 	}
 	for name, pkg := range variants {
+		// An import cycle through a test shows only in a variant.
 		packages[name] = cmp.Or(packages[name], pkg)
+		packages[name].Error = cmp.Or(packages[name].Error, pkg.Error)
 	}
 	return packages, nil
 }
@@ -118,6 +122,9 @@ func goLister(command string) ([]string, error) {
 	}
 	if len(calls) != 1 || !calls[0].Literal {
 		return nil, errNotGoTest
+	}
+	if strings.Contains(command, "-coverprofile") && len(shell.Calls(command)) > 1 {
+		return nil, errors.New("its command may judge the coverage of all packages together")
 	}
 	args := calls[0].Args
 	lister := slices.Concat(calls[0].Before, []string{"go", "list"})

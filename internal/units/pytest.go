@@ -31,11 +31,21 @@ func (g *Graph) listPytest() error {
 			pg.modules[word], g.sources[name] = append(pg.modules[word], name), true
 		}
 	}
-	for _, name := range g.project.Tree.Under(g.project.Dir) {
-		if isPytest(name) {
-			g.add(g.project.fromDir(name), closure([]string{name}, pg.importsOf))
+	// Settings name plugins, which reach every test.
+	settings := g.project.Command
+	for _, name := range g.project.Tree.Under("") {
+		if among(path.Base(name), "pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg setup.py tox.ini") {
+			settings += " " + string(g.project.read(name))
 		}
 	}
+	plugins := pg.named(wordsOf(settings))
+	for _, name := range g.project.Tree.Under(g.project.Dir) {
+		if isPytest(name) {
+			// Two test files of one name can stop each other from being imported.
+			g.add(g.project.fromDir(name), closure(slices.Concat(plugins, pg.modules[strings.TrimSuffix(path.Base(name), ".py")]), pg.importsOf))
+		}
+	}
+	g.unlisted = isPytest
 	// Naming the others, not these, leaves it to pytest which files are tests.
 	g.choose = func(some []Unit) (string, error) {
 		var args []string
@@ -71,11 +81,8 @@ func (g *pythonGraph) importsOf(name string) []string {
 			}
 		}
 	}
-	text := string(g.project.read(name))
-	words := slices.Compact(slices.Sorted(strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })))
-	for _, word := range words {
-		found = append(found, g.modules[word]...)
-	}
+	words := wordsOf(string(g.project.read(name)))
+	found = append(found, g.named(words)...)
 	if slices.ContainsFunc(strings.Fields(loaders), func(word string) bool { _, has := slices.BinarySearch(words, word); return has }) {
 		for source := range g.sources {
 			if !isPytest(source) {
@@ -85,6 +92,18 @@ func (g *pythonGraph) importsOf(name string) []string {
 	}
 	g.imports[name] = found
 	return found
+}
+
+func (g *pythonGraph) named(words []string) (files []string) {
+	for _, word := range words {
+		files = append(files, g.modules[word]...)
+	}
+	return files
+}
+
+// wordsOf returns the words of text, sorted.
+func wordsOf(text string) []string {
+	return slices.Compact(slices.Sorted(strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })))
 }
 
 // unitOfCase finds the file in a class name, which has dots for slashes and

@@ -40,7 +40,7 @@ func (g *Graph) answer(r Read) string {
 	case ofListing:
 		return t.listing(name, all)
 	case ofOthers:
-		return t.listing(name, other)
+		return t.listing(name, func(name string) bool { return !g.unlisted(name) })
 	case ofSubtree:
 		return t.digestIf(t.Under(name), all)
 	case ofUnwatched:
@@ -144,7 +144,7 @@ func (g *Graph) readOf(name string, use sandbox.Use, shared, listed bool) Read {
 	sign := ofPath
 	switch inGit, isGit := strings.CutPrefix(name, ".git/"); {
 	// The rest of a checkout's repository is the same for every tree.
-	case isGit && (inGit == "index" || strings.HasPrefix(inGit, "objects/")) || !utf8.ValidString(name):
+	case isGit && (inGit == "index" || inGit == "objects/info/alternates") || !utf8.ValidString(name):
 		return everything
 	case isGit:
 		return ""

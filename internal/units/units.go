@@ -47,7 +47,7 @@ type Unit struct {
 // A Graph is the units of a project, and how to tell them apart in one run.
 type Graph struct {
 	Units []Unit
-	// Isolated is true if no unit's result can depend on which others run.
+	// Isolated is true if units run in processes of their own, in no set order.
 	Isolated bool
 	// Separable is true if a unit costs little more in an invocation of its own,
 	// and all that is reported there is its.
@@ -62,7 +62,9 @@ type Graph struct {
 	project Project
 	choose  func(some []Unit) (string, error)
 	// sources are the files whose every effect on a build shows in the keys.
-	sources       map[string]bool
+	sources map[string]bool
+	// unlisted are those whose coming and going shows in the keys, too.
+	unlisted      func(name string) bool
 	unitOfProcess func(p sandbox.Process) string
 	// sift returns the sieve for what a run's processes use outside any unit.
 	sift func(ran []Unit, processes []sandbox.Process) sieve
@@ -112,12 +114,13 @@ func All(kind, command string) string {
 // List returns the project's units. Its error says why the check must run whole.
 func List(p Project) (*Graph, error) {
 	g := &Graph{
-		Separable: p.Kind == "" || p.Kind == "npm", project: p, sources: map[string]bool{},
+		Separable: p.Kind == "" || p.Kind == "npm" && managerOf(p.Command).all != "", project: p, sources: map[string]bool{},
 		UnitOfCase:    func(report.Case) string { return "" },
 		Finished:      func(int, []byte, []report.Case) bool { return false },
 		Implicated:    func(Unit, []report.Case) bool { return false },
 		unitOfProcess: func(sandbox.Process) string { return "" },
 	}
+	g.unlisted = func(name string) bool { return g.sources[name] }
 	list := map[string]func() error{"go": g.listGo, "npm": g.listNode, "cargo": g.listCargo, "pytest": g.listPytest, "": g.listDeclared}[p.Kind]
 	if !strings.Contains(p.Command, Placeholder) && p.Kind != "npm" {
 		return nil, fmt.Errorf("its command has no %s", Placeholder)

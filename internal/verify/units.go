@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"surety/internal/check"
 	"surety/internal/event"
 	"surety/internal/report"
 )
@@ -19,6 +20,8 @@ func (j *judge) unitRows(r *run, whole CheckReport) []CheckReport {
 	for _, c := range r.first.List {
 		cases[c.Unit], unitOf[c.ID()] = append(cases[c.Unit], c), c.Unit
 	}
+	// No one unit may be to blame, as when none has a test.
+	blameless := r.status != event.Pass && len(whole.Flaky) == 0 && !slices.ContainsFunc(r.first.Units, func(u check.UnitResult) bool { return !u.Passed })
 	var rows []CheckReport
 	for _, u := range r.first.Units {
 		row := whole
@@ -31,6 +34,8 @@ func (j *judge) unitRows(r *run, whole CheckReport) []CheckReport {
 			row.Tests = new(event.Counts(report.Count(cases[u.Name])))
 		}
 		switch {
+		case blameless:
+			row.Failures = whole.Failures
 		case len(row.Failures) > 0 || r.status == event.Error && !u.Passed:
 		case len(row.Flaky) > 0 && r.status != event.Pass:
 			row.Status = event.Flaky

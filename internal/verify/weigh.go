@@ -47,6 +47,8 @@ func (j *judge) summary(ran []*run) string {
 	text := count(len(ran), "check") + " ran"
 	if len(j.runs) == 0 {
 		text = "there are no checks to run"
+	} else if len(ran) > 0 && !slices.ContainsFunc(ran, func(r *run) bool { return !r.first.Reused }) {
+		text = count(len(ran), "check") + " reused"
 	}
 	for _, part := range []struct {
 		n    int
