@@ -38,7 +38,7 @@ func (p *plan) carryOut(ctx context.Context) ([]byte, error) {
 			p.startOver()
 			continue
 		}
-		b, err := p.invoke(ctx, args, p.watch())
+		b, err := p.invoke(ctx, args, p.watch(p.graph.Toolchain))
 		if err != nil {
 			return nil, err
 		}

@@ -113,8 +113,8 @@ func (x *execution) invoke(ctx context.Context, args string, watch sandbox.Watch
 }
 
 // watch leaves out what setup keeps: its inputs stand for that.
-func (x *execution) watch() sandbox.Watch {
-	w := sandbox.Watch{Root: x.site.dir}
+func (x *execution) watch(known []string) sandbox.Watch {
+	w := sandbox.Watch{Root: x.site.dir, Known: known}
 	for _, step := range x.config.Steps(x.check) {
 		for _, glob := range step.Keep {
 			name := path.Base(strings.TrimSuffix(glob, "/**"))

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"bytes"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,7 +27,10 @@ type identity struct {
 }
 
 // A member is one process of the system, and the Process that it is now.
-type member struct{ process int }
+type member struct {
+	process int
+	known   bool
+}
 
 func newFamily() family {
 	return family{
@@ -65,13 +70,15 @@ func (f *family) find(pid int) *member {
 	id := identity{pid, fields[19]}
 	if f.members[id] == nil {
 		parent, _ := strconv.Atoi(fields[1])
-		f.members[id] = &member{f.find(parent).process}
+		f.members[id] = new(*f.find(parent))
 	}
 	return f.members[id]
 }
 
 // start makes m a new Process.
-func (f *family) start(m *member, program, dir string) {
+func (f *family) start(m *member, program, dir string, known []string) {
+	const shell = 1
+	m.known = (m.known || m.process == shell) && slices.Contains(known, filepath.Base(program))
 	f.processes = append(f.processes, &Process{Parent: m.process, Program: program, Dir: dir, Uses: map[string]Use{}})
 	m.process = len(f.processes) - 1
 }

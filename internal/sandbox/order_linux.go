@@ -32,6 +32,7 @@ func formatOrder(j job, namespaces uintptr) (order []byte) {
 	}
 	field('w', j.watch.Root)
 	field('s', j.watch.Skip...)
+	field('k', j.watch.Known...)
 	field('n', strconv.FormatUint(uint64(namespaces), 10))
 	return order
 }
@@ -55,6 +56,8 @@ func parseOrder(r *bufio.Reader) (j job, namespaces uintptr, err error) {
 			j.watch.Root = v
 		case 's':
 			j.watch.Skip = append(j.watch.Skip, v)
+		case 'k':
+			j.watch.Known = append(j.watch.Known, v)
 		case 'n':
 			n, err := strconv.ParseUint(v, 10, 32)
 			return j, uintptr(n), err

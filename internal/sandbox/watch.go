@@ -11,6 +11,9 @@ type Watch struct {
 	Root string
 	// Skip names the folders, at any depth, whose content is of no interest.
 	Skip []string
+	// Known names programs whose own uses are of no interest, where the command's
+	// shell starts them, directly or through one another.
+	Known []string
 }
 
 // A Process is one program that a watched command started, with the threads and

@@ -63,6 +63,7 @@ func (w *watcher) handle(n *notice) {
 	p := w.family.processes[m.process]
 	var err error
 	switch c := w.calls[n.number]; {
+	case m.known && c.deed != executes && n.arch == auditArch:
 	case n.arch != auditArch || c.deed == remounts || w.uses > maxUses:
 		p.Blind = true
 	case c.deed == connects:
@@ -127,7 +128,7 @@ func (w *watcher) notePath(t thread, m *member, c call, n *notice) error {
 		if err != nil {
 			return err
 		}
-		w.family.start(m, name, dir)
+		w.family.start(m, name, dir, w.Known)
 	}
 	w.note(m, t, name, use)
 	return nil

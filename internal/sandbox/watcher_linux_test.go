@@ -12,7 +12,7 @@ import (
 func watched(t *testing.T, dir, text string) []Process {
 	t.Helper()
 	c := script(dir, text)
-	c.Watch = Watch{Root: dir, Skip: []string{"node_modules"}}
+	c.Watch = Watch{Root: dir, Skip: []string{"node_modules"}, Known: []string{"nice", "sort"}}
 	res, out := output(t, c)
 	if res.Exit != 0 {
 		t.Fatalf("%s: exit status %d\n%s", text, res.Exit, out)
@@ -59,6 +59,15 @@ func TestWatchSeesEveryWayToAFile(t *testing.T) {
 	}
 	if slices.ContainsFunc(processes, func(p Process) bool { return p.Blind }) {
 		t.Errorf("a process is blind: %+v", processes)
+	}
+}
+
+func TestAKnownProgramIsWatchedOnlyBelowAnother(t *testing.T) {
+	processes := watched(t, files(t, "direct", "wrapped", "below"), `sort direct; nice sort wrapped; nice sh -c 'sort below; true'`)
+	for name, want := range map[string]string{"direct": "", "wrapped": "", "below": "sort"} {
+		if program, _ := userOf(processes, name); program != want {
+			t.Errorf("%s: used by %q, want %q", name, program, want)
+		}
 	}
 }
 

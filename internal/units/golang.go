@@ -39,7 +39,8 @@ func (g *Graph) listGo() error {
 			g.Units = append(g.Units, gg.unit(name, pkg, settings))
 		}
 	}
-	g.Isolated, g.Finished, g.Implicated, g.sift = true, gg.finished, gg.implicated, gg.sieve
+	g.Isolated, g.Finished, g.Implicated = true, gg.finished, gg.implicated
+	g.Toolchain = strings.Fields("go gotestsum compile link vet cover cgo buildid test2json env timeout time nice")
 	g.choose = func(some []Unit) (string, error) { return shell.Join(Names(some)), nil }
 	g.UnitOfCase = func(c report.Case) string { return gg.nameOf(gg.packages[c.Suite]) }
 	g.unitOfProcess = func(p sandbox.Process) string {
@@ -143,15 +144,4 @@ func (g *goGraph) implicated(u Unit, failures []report.Case) bool {
 		}
 	}
 	return len(broken) > 0 && slices.ContainsFunc(g.imported(g.byName[u.Name]), func(p *goPackage) bool { return slices.Contains(broken, p) })
-}
-
-// sieve drops what the command's own go test reads, which go list has described.
-func (g *goGraph) sieve(_ []Unit, processes []sandbox.Process) sieve {
-	leads, toolchain := make([]bool, len(processes)), make([]bool, len(processes))
-	for i, p := range processes[1:] {
-		direct := p.Parent == 0 && i == 0 || leads[p.Parent]
-		toolchain[i+1] = direct && among(programOf(p), "go gotestsum compile link vet cover cgo buildid test2json")
-		leads[i+1] = toolchain[i+1] || direct && (i == 0 || among(programOf(p), "env timeout time nice"))
-	}
-	return func(process int, _ string) (bool, bool) { return !toolchain[process], true }
 }

@@ -52,6 +52,8 @@ type Graph struct {
 	// Separable is true if a unit costs little more in an invocation of its own,
 	// and all that is reported there is its.
 	Separable bool
+	// Toolchain names the programs of the command whose every read the keys cover.
+	Toolchain []string
 	// UnitOfCase returns "" for a case that it cannot place.
 	UnitOfCase func(c report.Case) string
 	// Finished reports whether a run that failed gave every unit its whole turn.
@@ -119,6 +121,7 @@ func List(p Project) (*Graph, error) {
 		Finished:      func(int, []byte, []report.Case) bool { return false },
 		Implicated:    func(Unit, []report.Case) bool { return false },
 		unitOfProcess: func(sandbox.Process) string { return "" },
+		sift:          func([]Unit, []sandbox.Process) sieve { return func(int, string) (bool, bool) { return true, true } },
 	}
 	g.unlisted = func(name string) bool { return g.sources[name] }
 	list := map[string]func() error{"go": g.listGo, "npm": g.listNode, "cargo": g.listCargo, "pytest": g.listPytest, "": g.listDeclared}[p.Kind]

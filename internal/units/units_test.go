@@ -83,7 +83,6 @@ func TestWhatCouldNotBeSeenCountsAgainstReuse(t *testing.T) {
 		"git's config":               {with(sandbox.Process{Parent: 2, Program: "git", Uses: uses(".git/config", sandbox.Use{Opens: 1})}), "README.md", "x", ""},
 		"a renamed folder":           {with(sandbox.Process{Parent: 2, Program: "mv", Uses: uses("a", sandbox.Use{Opens: 1, Written: true})}), source, edited, "./a ./b"},
 		"an orphan":                  {with(sandbox.Process{Uses: uses(source, sandbox.Use{Opens: 1})}), source, edited, "./a ./b ./pry"},
-		"the compiler":               {with(sandbox.Process{Parent: 1, Program: "compile", Uses: uses(source, sandbox.Use{Opens: 1})}), source, edited, "./a"},
 		"a program that writes code": {with(sandbox.Process{Parent: 1, Program: "gen", Uses: uses("b/gen.go", sandbox.Use{Written: true})}), "README.md", "x", "./a ./b ./pry"},
 	} {
 		t.Run(what, func(t *testing.T) {
