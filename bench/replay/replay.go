@@ -44,7 +44,11 @@ func (c cost) String() string {
 }
 
 // A change is the cost of one commit. A baseline that was not run has none.
-type change struct{ shared, surety, full, cached cost }
+type change struct {
+	shared, surety, full, cached cost
+	// unbuilt is true if it failed at once, which would pass for a saving.
+	unbuilt bool
+}
 
 // sh runs a script in a clone. That it fails is part of its cost, not an error.
 func (r *replay) sh(clone, script string) (cost, []byte, error) {
@@ -83,8 +87,11 @@ func (r *replay) run(repository string) error {
 		if err != nil {
 			return err
 		}
-		changes = append(changes, c)
+		if !c.unbuilt {
+			changes = append(changes, c)
+		}
 	}
+	fmt.Printf("\n%d changes did not build here, and are left out\n", len(commits)-len(changes))
 	summarise(changes)
 	if err := r.overhead(commits[len(commits)-1]); err != nil {
 		return err
@@ -157,6 +164,7 @@ func (r *replay) replay(commit string, baselines bool) (c change, err error) {
 		if !row.Reused {
 			ran++
 		}
+		c.unbuilt = c.unbuilt || row.Status == event.Error || strings.Contains(strings.Join(row.Failed, ""), "[did not build]")
 	}
 	if c.full.failed && v.Outcome.OK() {
 		outcome += ", BUT THE FULL PASS FAILED"

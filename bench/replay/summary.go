@@ -28,6 +28,9 @@ func (m measure) all(costs []cost) []float64 {
 // full pass was run, the median of those that were stands in.
 func summarise(changes []change) {
 	sampled := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.full.wall == 0 })
+	if len(sampled) == 0 {
+		return
+	}
 	fmt.Printf("\n| Saved against a full pass | Changes | Mean | Median | Of the total |\n|---|---|---|---|---|\n")
 	for _, m := range measures {
 		var passes []cost

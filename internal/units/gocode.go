@@ -19,8 +19,10 @@ type code struct {
 	// named has, for a type, its methods too: whoever has a value may call any.
 	named map[string][]*declaration
 	// atStart are those that run, or may, when the package is linked in.
-	atStart  []*declaration
-	testRefs []*declaration
+	atStart []*declaration
+	// ofAliases are methods of a type that others may know by another name.
+	ofAliases []*declaration
+	testRefs  []*declaration
 	// unsplit is true if its importers depend on all of its files.
 	unsplit     bool
 	linksByName bool
@@ -33,6 +35,8 @@ type declaration struct {
 	files  []string
 	refs   []reference
 	uses   []*declaration
+	// shape is all of it that can stop another package from building.
+	shape *declaration
 }
 
 // A reference is a name that may mean something in a package. A local variable
@@ -57,14 +61,21 @@ func (g *goGraph) readCode() {
 	_ = group.Wait() // None of them fails.
 	for pkg, test := range tests {
 		for _, d := range append(slices.Clone(pkg.all), test) {
-			for _, ref := range d.refs {
-				d.uses = append(d.uses, ref.pkg.named[ref.name]...)
-			}
-			if d.refs = nil; len(d.files) > 1 {
-				d.digest = sum(d.digest, g.project.Tree.digest(d.files[1:]))
-			}
+			g.link(d)
 		}
 		pkg.testRefs = test.uses
+	}
+}
+
+func (g *goGraph) link(d *declaration) {
+	for _, ref := range d.refs {
+		d.uses = append(d.uses, ref.pkg.named[ref.name]...)
+	}
+	if d.refs = nil; len(d.files) > 1 {
+		d.digest = sum(d.digest, g.project.Tree.digest(d.files[1:]))
+	}
+	if d.shape != nil {
+		g.link(d.shape)
 	}
 }
 
@@ -86,10 +97,9 @@ func (g *goGraph) readPackage(pkg *goPackage, test *declaration) {
 			aliases = append(aliases, f.declare()...)
 		}
 	}
-	// A method of an alias belongs to a type that goes by another name.
 	for _, name := range aliases {
 		if len(pkg.named[name]) > 1 {
-			pkg.atStart = append(pkg.atStart, pkg.named[name]...)
+			pkg.ofAliases = append(pkg.ofAliases, pkg.named[name]...)
 		}
 	}
 	if pkg.DepOnly {
@@ -147,7 +157,11 @@ func (f *goFile) declare() (aliases []string) {
 			if decl.Recv != nil && len(decl.Recv.List) > 0 {
 				name = receiver(decl.Recv.List[0].Type)
 			}
-			f.add(decl, decl.Doc, name == "init", name)
+			d := f.add(decl, decl.Doc, name == "init", name)
+			// Vet judges a call by the body too, if the function may pass its arguments to Printf.
+			if !isVariadic(decl.Type) {
+				d.shape = f.declaration(&ast.FuncDecl{Recv: decl.Recv, Name: decl.Name, Type: decl.Type})
+			}
 		case *ast.GenDecl:
 			aliases = append(aliases, f.declareGroup(decl)...)
 		}
@@ -185,11 +199,15 @@ func (f *goFile) declareGroup(decl *ast.GenDecl) (aliases []string) {
 	return aliases
 }
 
-func (f *goFile) add(node ast.Node, doc *ast.CommentGroup, atStart bool, names ...string) {
-	d := &declaration{files: []string{f.name}}
-	var parts []string
-	d.refs, parts = f.references(node)
-	parts = append(parts, f.pkg.ImportPath, f.pkg.Name, f.pkg.origin(), f.GoVersion, f.source(node.Pos(), node.End()))
+func (f *goFile) declaration(node ast.Node) *declaration {
+	refs, meanings := f.references(node)
+	digest := sum(append(meanings, f.pkg.ImportPath, f.pkg.Name, f.pkg.origin(), f.GoVersion, f.source(node.Pos(), node.End()))...)
+	return &declaration{digest: digest, files: []string{f.name}, refs: refs}
+}
+
+func (f *goFile) add(node ast.Node, doc *ast.CommentGroup, atStart bool, names ...string) *declaration {
+	d := f.declaration(node)
+	parts := []string{d.digest}
 	if doc != nil {
 		for _, c := range doc.List {
 			if strings.HasPrefix(c.Text, "//go:") {
@@ -210,4 +228,5 @@ func (f *goFile) add(node ast.Node, doc *ast.CommentGroup, atStart bool, names .
 			f.pkg.named[name] = append(f.pkg.named[name], d)
 		}
 	}
+	return d
 }

@@ -96,6 +96,18 @@ func (g *goGraph) unit(name string, pkg *goPackage, settings string) Unit {
 	unnamed := slices.ContainsFunc(imported, func(p *goPackage) bool { return p.linksByName })
 	parts, files := []string{settings, pkg.ImportPath, pkg.origin()}, map[string]bool{}
 	whole, start := pkg.testFiles(), slices.Clone(pkg.testRefs)
+	// A package without tests is only compiled and vetted, so the bodies of others cannot matter.
+	runs := len(pkg.TestGoFiles)+len(pkg.XTestGoFiles) > 0 || strings.Contains(g.project.Command, "-vet")
+	own := map[*declaration]bool{}
+	for _, d := range pkg.all {
+		own[d] = true
+	}
+	seen := func(d *declaration) *declaration {
+		if runs || own[d] || d.shape == nil {
+			return d
+		}
+		return d.shape
+	}
 	for _, p := range imported {
 		if p.Error != nil {
 			parts = append(parts, p.ImportPath+strings.ReplaceAll(p.Error.Err, g.project.Root, ""))
@@ -111,12 +123,14 @@ func (g *goGraph) unit(name string, pkg *goPackage, settings string) Unit {
 			}
 		case p == pkg || p.unsplit || unnamed:
 			parts, whole, start = append(parts, p.ImportPath+p.origin()), append(whole, p.files()...), append(start, p.all...)
+		case runs:
+			start = append(append(start, p.atStart...), p.ofAliases...)
 		default:
-			start = append(start, p.atStart...)
+			start = append(start, p.ofAliases...)
 		}
 	}
-	for _, d := range closure(start, func(d *declaration) []*declaration { return d.uses }) {
-		parts = append(parts, d.digest)
+	for _, d := range closure(start, func(d *declaration) []*declaration { return seen(d).uses }) {
+		parts = append(parts, seen(d).digest)
 		for _, name := range d.files {
 			files[name] = true
 		}

@@ -53,6 +53,10 @@ func receiver(e ast.Expr) (name string) {
 	return name
 }
 
+func isVariadic(t *ast.FuncType) bool {
+	return slices.ContainsFunc(t.Params.List, func(p *ast.Field) bool { _, dots := p.Type.(*ast.Ellipsis); return dots })
+}
+
 // acts reports whether working out a variable's value may have an effect or
 // panic. All but a few plain forms may.
 func (f *goFile) acts(e ast.Expr) bool {

@@ -93,6 +93,19 @@ func TestWhatCouldNotBeSeenCountsAgainstReuse(t *testing.T) {
 	}
 }
 
+func TestAPackageWithoutTestsDependsOnSignaturesAlone(t *testing.T) {
+	r, list := goProject(t)
+	r.Write("b/b.go", "package b\n\nimport \"m/a\"\n\nfunc B() { a.F(1); a.Say(\"\") }\n")
+	key := func(f, say string) string {
+		r.Write("a/a.go", "package a\n\nfunc F"+f+"\n\nfunc Say(s string, _ ...any) "+say+"\n")
+		return list().Units[1].Key
+	}
+	first := key("(int) {}", "{}")
+	if key("(int) { print() }", "{}") != first || key("(int8) {}", "{}") == first || key("(int) {}", "{ print() }") == first {
+		t.Error("only a signature, or the body of what may wrap Printf, should change the key")
+	}
+}
+
 func TestGoListSeesWhatTheCommandBuilds(t *testing.T) {
 	for command, want := range map[string]string{
 		"go test -json -count=1 {units}":                         "go list",
