@@ -152,7 +152,8 @@ func (l *Ledger) indexSome() (more bool, err error) {
 			return false, err
 		}
 		ended, err := c.read(batch, l.add)
-		if c.Stamp = ""; ended && err == nil {
+		// A torn line may give way to one as long within a tick of the clock, which no stamp shows.
+		if c.Stamp = ""; ended && err == nil && c.Size >= info.Size() {
 			c.Stamp, c.StampedSize = disk.Stamp(info), info.Size()
 		}
 		state, _ := json.Marshal(c) // Strings and numbers always marshal.
