@@ -28,18 +28,30 @@ func (r *Runner) inputs(ctx context.Context, tree string, c *policy.Check) (even
 	read, err := disk.Memo(filepath.Join(r.w.Repo.Home(), "memo"), key, func() (filesRead, error) {
 		entries, err := r.Entries(ctx, tree)
 		return filesRead{Python: pythonSign(entries), Digest: digestFiles(entries, func(name string) bool {
-			return c.Reads(name) || c.Tests.MatchIn(c.Dir, name) ||
-				slices.ContainsFunc(steps, func(s policy.Step) bool { return s.Inputs.MatchIn(s.Dir, name) })
+			return dependsOn(c, name) || feedsSetup(steps, name)
 		})}, err
 	})
 	if err != nil {
 		return "", err
 	}
-	parts := []string{string(r.config.Definition(c)), string(read.Digest), string(r.carried.digest()), r.env.toolchain(ctx, c.Run, c.Env, read.Python)}
-	for _, step := range steps {
-		parts = append(parts, r.env.toolchain(ctx, step.Run, step.Env, read.Python))
+	return r.identify(ctx, c, read.Digest, read.Python), nil
+}
+
+// identify adds to a digest of files all else that a run of c depends on.
+func (r *Runner) identify(ctx context.Context, c *policy.Check, files event.Digest, entries []git.Entry) event.Digest {
+	parts := []string{string(r.config.Definition(c)), string(files), string(r.carried.digest()), r.env.toolchain(ctx, c.Run, c.Env, entries)}
+	for _, step := range r.config.Steps(c) {
+		parts = append(parts, r.env.toolchain(ctx, step.Run, step.Env, entries))
 	}
-	return event.SumOf(parts...), nil
+	return event.SumOf(parts...)
+}
+
+func dependsOn(c *policy.Check, name string) bool {
+	return c.Reads(name) || c.Tests.MatchIn(c.Dir, name)
+}
+
+func feedsSetup(steps []policy.Step, name string) bool {
+	return slices.ContainsFunc(steps, func(s policy.Step) bool { return s.Inputs.MatchIn(s.Dir, name) })
 }
 
 // filesRead is all that the inputs of a check take from a tree.

@@ -63,19 +63,15 @@ func (r *Runner) whyWhole(job Job, c *policy.Check) string {
 func (r *Runner) setting(ctx context.Context, s *site, c *policy.Check) event.Digest {
 	steps := r.config.Steps(c)
 	files := digestFiles(s.entries, func(name string) bool {
-		return path.Base(name) == ".gitattributes" || slices.ContainsFunc(steps, func(s policy.Step) bool { return s.Inputs.MatchIn(s.Dir, name) })
+		return path.Base(name) == ".gitattributes" || feedsSetup(steps, name)
 	})
-	parts := []string{string(r.config.Definition(c)), string(files), string(r.carried.digest()), r.env.toolchain(ctx, c.Run, c.Env, s.entries)}
-	for _, step := range steps {
-		parts = append(parts, r.env.toolchain(ctx, step.Run, step.Env, s.entries))
-	}
-	return event.SumOf(parts...)
+	return r.identify(ctx, c, files, s.entries)
 }
 
 // treeOf leaves out the files that the config says c does not depend on.
 func treeOf(c *policy.Check, entries []git.Entry) *units.Tree {
 	if len(c.Inputs)+len(c.Ignore) > 0 {
-		entries = slices.DeleteFunc(slices.Clone(entries), func(e git.Entry) bool { return !c.Reads(e.Path) && !c.Tests.MatchIn(c.Dir, e.Path) })
+		entries = slices.DeleteFunc(slices.Clone(entries), func(e git.Entry) bool { return !dependsOn(c, e.Path) })
 	}
 	return units.NewTree(entries)
 }
