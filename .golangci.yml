@@ -36,7 +36,7 @@ linters:
           files:
             - "**/internal/**"
             - "!$test"
-            - "!**/internal/{cli,hook,demo,render,health,onboard,task,turn,verify,check,request,policy,workspace,ledger,state,units}/**"
+            - "!**/internal/{cli,hook,demo,render,exchange,health,onboard,task,turn,verify,check,share,request,policy,workspace,ledger,state,units}/**"
           deny: [{pkg: surety/, desc: "an outside-world package knows nothing of Surety's rules"}]
           allow: [surety/internal/disk, surety/internal/harness, surety/internal/shell]
         units:
@@ -64,6 +64,7 @@ linters:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/{cli,hook,demo,render}/**"]
           deny:
+            - {pkg: surety/internal/exchange, desc: "only doors import a feature; features learn of one another through state"}
             - {pkg: surety/internal/health, desc: "only doors import a feature; features learn of one another through state"}
             - {pkg: surety/internal/onboard, desc: "only doors import a feature; features learn of one another through state"}
             - {pkg: surety/internal/task, desc: "only doors import a feature; features learn of one another through state"}
@@ -74,8 +75,12 @@ linters:
           deny: [{pkg: surety/internal/verify, desc: "only doors and turn ask for a verdict"}]
         below-check:
           list-mode: lax
-          files: ["**/internal/{request,policy,workspace,ledger}/**"]
+          files: ["**/internal/{share,request,policy,workspace,ledger}/**"]
           deny: [{pkg: surety/internal/check, desc: "a block imports only the blocks after it"}]
+        below-share:
+          list-mode: lax
+          files: ["**/internal/{request,policy,workspace,ledger}/**"]
+          deny: [{pkg: surety/internal/share, desc: "a block imports only the blocks after it"}]
         below-request:
           list-mode: lax
           files: ["**/internal/{policy,workspace,ledger}/**"]

@@ -43,6 +43,12 @@ func (e Event) Body() Body {
 		return decode[Turn](e)
 	case TypeBlock:
 		return decode[Block](e)
+	case TypeSeal:
+		return decode[Seal](e)
+	case TypeTests:
+		return decode[TestList](e)
+	case TypeImported:
+		return decode[Imported](e)
 	}
 	return nil
 }
@@ -67,13 +73,16 @@ const (
 	TypeAnswer   = "answer"
 	TypeTurn     = "turn"
 	TypeBlock    = "block"
+	TypeSeal     = "seal"
+	TypeTests    = "tests"
+	TypeImported = "imported"
 )
 
 // Types lists the types of event that this release knows.
 func Types() []string {
 	return []string{
 		TypePolicy, TypeReceipt, TypeVerdict, TypeClaim, TypeContract, TypeLease,
-		TypeClosure, TypeRequest, TypeAnswer, TypeTurn, TypeBlock,
+		TypeClosure, TypeRequest, TypeAnswer, TypeTurn, TypeBlock, TypeSeal, TypeTests, TypeImported,
 	}
 }
 

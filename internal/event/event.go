@@ -42,7 +42,7 @@ func SumOf(parts ...string) Digest {
 // Short abbreviates an id or a git object name for people.
 func Short[S ~string](id S) string { return string(id[:min(len(id), 10)]) }
 
-// A Head names the newest event of one writer's chain.
+// A Head names an event by its place in a writer's chain, often the newest.
 type Head struct {
 	Writer string `json:"writer"`
 	Seq    int64  `json:"seq"`
@@ -74,8 +74,11 @@ type Event struct {
 
 // Compare orders events the same way on every clone, causes before effects.
 func Compare(a, b Event) int {
-	return cmp.Or(cmp.Compare(a.Lamport, b.Lamport), cmp.Compare(a.Writer, b.Writer))
+	return cmp.Or(cmp.Compare(a.Lamport, b.Lamport), cmp.Compare(a.Writer, b.Writer), cmp.Compare(a.ID, b.ID))
 }
+
+// Head returns e's place.
+func (e Event) Head() Head { return Head{e.Writer, e.Seq, e.ID} }
 
 type salted struct {
 	Salt string          `json:"salt"`
@@ -92,18 +95,15 @@ func (f framed) line() []byte {
 	return fmt.Appendf(nil, `{"id":"%s","header":%s,"body":%s}`, f.ID, f.Header, f.Body)
 }
 
-// Format completes h for body and returns the event with its line, which has
-// no newline. The salt keeps a withdrawn body from being guessed from its digest.
-func Format(h Header, salt string, body Body) (Event, []byte, error) {
-	data, err := json.Marshal(body)
-	if err != nil {
-		return Event{}, nil, err
-	}
+// Format completes h for the body whose JSON is data, and returns the event with
+// its line, which has no newline. The salt keeps a withdrawn body from being
+// guessed from its digest.
+func Format(h Header, salt string, data []byte) (_ Event, _ []byte, err error) {
 	var f framed
 	if f.Body, err = json.Marshal(salted{salt, data}); err != nil {
 		return Event{}, nil, err
 	}
-	h.V, h.Type, h.BodyDigest = Version, body.Type(), Sum(f.Body)
+	h.V, h.BodyDigest = Version, Sum(f.Body)
 	h.Time = h.Time.UTC().Truncate(time.Millisecond)
 	if h.Seen == nil {
 		h.Seen = []Head{}
@@ -117,6 +117,16 @@ func Format(h Header, salt string, body Body) (Event, []byte, error) {
 		return Event{}, nil, fmt.Errorf("a %s event of %d bytes is over the limit of %d", h.Type, len(line), MaxSize)
 	}
 	return Event{ID: f.ID, Header: h, Data: data}, line, nil
+}
+
+// Withdraw returns a valid line with null for its body, and no newline.
+func Withdraw(line []byte) []byte {
+	var f framed
+	if json.Unmarshal(line, &f) != nil {
+		return line
+	}
+	f.Body = []byte("null")
+	return f.line()
 }
 
 // Parse reads one line and checks both of its digests. It accepts only the
@@ -152,6 +162,8 @@ func Parse(line []byte) (Event, error) {
 	if err := json.Unmarshal(f.Body, &body); err != nil {
 		return Event{}, fmt.Errorf("its body is malformed: %w", err)
 	}
-	e.Data = body.Data
+	if e.Data = body.Data; e.Data == nil {
+		return Event{}, errors.New("its body has no data")
+	}
 	return e, nil
 }

@@ -14,7 +14,9 @@ import (
 
 func format(t *testing.T, h Header, body Body) (Event, []byte) {
 	t.Helper()
-	e, line, err := Format(h, "salt", body)
+	data, _ := json.Marshal(body) // Format refuses what that leaves after an error.
+	h.Type = body.Type()
+	e, line, err := Format(h, "salt", data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +86,7 @@ func TestParseRefuses(t *testing.T) {
 			t.Errorf("%.200s: got %v, want %q", c[0], err, c[1])
 		}
 	}
-	if _, _, err := Format(Header{}, "", Policy{Text: strings.Repeat("x", MaxSize)}); err == nil {
+	if _, _, err := Format(Header{}, "", bytes.Repeat([]byte("1"), MaxSize)); err == nil {
 		t.Error("Format wrote what Parse would refuse")
 	}
 }
@@ -101,12 +103,11 @@ func TestUnknownTypesAndFieldsAreKept(t *testing.T) {
 
 func TestWithdrawnBodyKeepsTheID(t *testing.T) {
 	e, line := format(t, Header{}, Policy{Text: "secret"})
-	head, _, _ := bytes.Cut(line, []byte(`"body":`))
-	got, err := Parse(append(head, `"body":null}`...))
+	got, err := Parse(Withdraw(line))
 	if _, ok := As[Policy](got); err != nil || got.ID != e.ID || got.Data != nil || got.Body() != nil || ok {
 		t.Errorf("%+v, %v", got, err)
 	}
-	if other, _, _ := Format(Header{}, "pepper", Policy{Text: "secret"}); other.BodyDigest == e.BodyDigest {
+	if other, _, _ := Format(Header{}, "pepper", e.Data); other.BodyDigest == e.BodyDigest {
 		t.Error("the body can be guessed from its digest")
 	}
 }

@@ -2,7 +2,7 @@ package event
 
 // KeysVersion changes whenever a release files any event under other keys or
 // marks, so that indexes are made anew.
-const KeysVersion = 1
+const KeysVersion = 2
 
 // A Key is a subject under which events are looked up.
 type Key string
@@ -38,6 +38,15 @@ func LineKey(line string) Key { return Key("line:" + line) }
 // cleared it for a task or ended its waiver. That of a failure of the base is
 // open until the test passes.
 func BindingKey(d Digest) Key { return Key("binding:" + d) }
+
+// EventKey finds the seals and the withdrawals of an event.
+func EventKey(id Digest) Key { return Key("event:" + id) }
+
+// ListKey finds a list of tests.
+func ListKey(d Digest) Key { return Key("list:" + d) }
+
+// ImportKey finds a record that was imported.
+func ImportKey(d Digest) Key { return Key("import:" + d) }
 
 // A Mark says whether a subject is open, so that the few that are can be listed
 // without reading about the many that are not.

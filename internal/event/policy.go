@@ -24,3 +24,15 @@ func (Policy) Type() string { return TypePolicy }
 
 // Keys implements Body.
 func (Policy) Keys() []Key { return nil }
+
+// HoldsConfig reports whether b holds the text of a config, which has to be
+// stored as it is, since it is what runs.
+func HoldsConfig(b Body) bool {
+	switch b := b.(type) {
+	case Request:
+		return b.Kind == AskPolicy
+	case Answer:
+		return b.Kind == AskPolicy
+	}
+	return b.Type() == TypePolicy
+}

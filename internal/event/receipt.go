@@ -70,6 +70,11 @@ type Receipt struct {
 	// else that could change the result: files, environment and toolchain.
 	Definition Digest `json:"definition,omitempty"`
 	Inputs     Digest `json:"inputs,omitempty"`
+	// Portable is Inputs with programs known by their content, so that it can be
+	// equal on two machines. TestList is the digest of the tests that it lists.
+	// Both are set only in a run that a verifier may seal.
+	Portable Digest `json:"portable,omitempty"`
+	TestList Digest `json:"test_list,omitempty"`
 	// Setting covers what all units of the check depend on. Evidence names a
 	// local blob with what each of them does, and which receipt showed its pass.
 	Setting  Digest `json:"setting,omitempty"`
@@ -102,4 +107,10 @@ type Receipt struct {
 func (Receipt) Type() string { return TypeReceipt }
 
 // Keys implements Body.
-func (r Receipt) Keys() []Key { return withTask(r.Task, CheckKey(r.Check), InputsKey(r.Inputs)) }
+func (r Receipt) Keys() []Key {
+	keys := withTask(r.Task, CheckKey(r.Check), InputsKey(r.Inputs))
+	if r.Portable != "" {
+		keys = append(keys, InputsKey(r.Portable))
+	}
+	return keys
+}

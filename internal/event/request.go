@@ -11,6 +11,7 @@ const (
 	AskContract    RequestKind = "contract"    // ContractVersion
 	AskHold        RequestKind = "hold"        // Hold
 	AskAttestation RequestKind = "attestation" // Attestation
+	AskWithdrawal  RequestKind = "withdrawal"  // Withdrawal
 )
 
 // A Question is exactly what is asked.
@@ -21,12 +22,12 @@ type Question struct {
 
 // A Subject is what a question can be about.
 type Subject interface {
-	Policy | ContractVersion | Hold | Attestation
+	Policy | ContractVersion | Hold | Attestation | Withdrawal
 }
 
 // Ask returns the question of the given kind about subject.
 func Ask[S Subject](kind RequestKind, subject S) Question {
-	raw, _ := json.Marshal(subject) // Subjects hold only strings, booleans and lists.
+	raw, _ := json.Marshal(subject) // Subjects hold only strings, numbers, booleans and lists.
 	return Question{kind, raw}
 }
 
@@ -54,6 +55,11 @@ type Attestation struct {
 	Task     string `json:"task"`
 	Contract Digest `json:"contract"`
 	Change   Digest `json:"change"`
+}
+
+// A Withdrawal asks that every clone erase the bodies of some events.
+type Withdrawal struct {
+	Events []Head `json:"events"`
 }
 
 // A Request puts a question to a person.
@@ -107,6 +113,11 @@ func (a Answer) Keys() []Key {
 	if a.Kind == AskHold {
 		for _, entry := range SubjectOf[Hold](a.Question).Entries {
 			keys = append(keys, BindingKey(entry))
+		}
+	}
+	if a.Kind == AskWithdrawal {
+		for _, h := range SubjectOf[Withdrawal](a.Question).Events {
+			keys = append(keys, EventKey(h.ID))
 		}
 	}
 	return keys

@@ -50,7 +50,10 @@ func (d *doctor) say(level Level, topic, name, format string, args ...any) {
 // Doctor examines the set-up. It launches each hook and runs each negative control.
 func Doctor(ctx context.Context, w *workspace.Workspace, progress func(doing string)) ([]Finding, error) {
 	d := &doctor{w: w, progress: progress}
-	events, err := w.Ledger.Check()
+	survey, err := w.Ledger.Check(nil, nil)
+	if len(survey.Problems) > 0 {
+		err = &survey.Problems[0]
+	}
 	if err != nil {
 		d.say(Problem, "ledger", "", "%v", err)
 		return d.findings, ctx.Err()
@@ -58,7 +61,7 @@ func Doctor(ctx context.Context, w *workspace.Workspace, progress func(doing str
 	if d.policy, err = policy.Load(ctx, w); err != nil {
 		return nil, err
 	}
-	d.say(OK, "ledger", "", "all %d events are in their chains", events)
+	d.say(OK, "ledger", "", "all %d events are in their chains", survey.Events)
 	d.examinePolicy()
 	for _, status := range Hooks(w) {
 		d.examineHooks(ctx, status)

@@ -16,27 +16,29 @@ import (
 	"surety/internal/event"
 )
 
-const chainExt = ".jsonl"
-
-// A chain is one writer's file, as far as it has been read and checked. The
+// A chain is one file of events, as far as it has been read and checked. The
 // index keeps it as JSON.
 type chain struct {
-	path       string
-	Head       event.Head
+	name, path string
+	Cursor
 	HeadOffset int64
-	Size       int64 // bytes up to the end of the head's line
-	Lamport    int64
+	Size       int64            // bytes up to the end of the head's line
 	Seen       map[string]int64 // the newest seq of each other writer that it lists
 	// Stamp and StampedSize describe the file before it was last read to its end.
 	Stamp       string
 	StampedSize int64
+	info        fs.FileInfo // one that is known to have Stamp
+}
+
+func (l *Ledger) newChain(name string) *chain {
+	return &chain{name: name, path: l.chainPath(name), Cursor: NewCursor(name, 1), Seen: map[string]int64{}}
 }
 
 // read calls each, if it is set, for the events that follow the head, and moves
 // the head past them. It reports whether it reached the end, rather than a
 // limit other than zero. A last line with no newline is a write in progress or
 // one that a crash cut short, and is left for the next writer.
-func (c *chain) read(limit int, each func(e event.Event, offset, length int64) error) (ended bool, err error) {
+func (c *chain) read(limit int, each func(line Line, offset int64) error) (ended bool, err error) {
 	f, err := os.Open(c.path)
 	if err != nil {
 		return false, err
@@ -44,35 +46,30 @@ func (c *chain) read(limit int, each func(e event.Event, offset, length int64) e
 	defer func() { err = errors.Join(err, f.Close()) }()
 	r := bufio.NewReaderSize(io.NewSectionReader(f, c.Size, 1<<62), 64<<10)
 	for n := 0; limit == 0 || n < limit; n++ {
-		line, err := r.ReadBytes('\n')
-		switch {
-		case errors.Is(err, io.EOF) && endsAstray(line):
-			return false, c.damaged(errors.New("another byte stands in place of its newline"))
-		case errors.Is(err, io.EOF):
+		raw, err := ReadLine(r)
+		if errors.Is(err, io.EOF) && !endsAstray(raw) {
 			return true, nil
-		case err != nil:
+		} else if err != nil && !errors.Is(err, io.EOF) {
 			return false, err
 		}
-		e, err := event.Parse(line[:len(line)-1])
-		if err == nil {
-			err = c.follows(e)
-		}
-		if err != nil {
+		next := c.Cursor
+		line, damage := next.Next(raw)
+		if damage != nil {
 			// A power cut can leave holes in a line that was never acknowledged.
-			if next, _ := r.Peek(1); len(next) == 0 && bytes.IndexByte(line, 0) >= 0 {
+			if more, _ := r.Peek(1); len(more) == 0 && bytes.IndexByte(raw, 0) >= 0 {
 				return true, nil
 			}
-			return false, c.damaged(err)
+			damage.Chain, damage.File = c.name, c.path
+			return false, damage.Given(r)
 		}
 		if each != nil {
-			if err := each(e, c.Size, int64(len(line))); err != nil {
+			if err := each(line, c.Size); err != nil {
 				return false, err
 			}
 		}
-		c.HeadOffset, c.Size = c.Size, c.Size+int64(len(line))
-		c.Head.Seq, c.Head.ID, c.Lamport = e.Seq, e.ID, e.Lamport
-		for _, h := range e.Seen {
-			c.Seen[h.Writer] = h.Seq
+		c.Cursor, c.HeadOffset, c.Size = next, c.Size, c.Size+int64(len(raw))
+		for _, h := range line.Seen {
+			c.Seen[h.Writer] = max(c.Seen[h.Writer], h.Seq)
 		}
 	}
 	return false, nil
@@ -101,7 +98,7 @@ func (c *chain) confirm(info fs.FileInfo) error {
 	if now, err := os.Stat(c.path); err != nil || now.Size() != info.Size() {
 		return err
 	}
-	again := chain{path: c.path, Head: event.Head{Writer: c.Head.Writer}, Seen: map[string]int64{}}
+	again := chain{name: c.name, path: c.path, Cursor: NewCursor(c.name, 1), Seen: map[string]int64{}}
 	_, err = again.read(0, nil)
 	return err
 }
@@ -129,23 +126,48 @@ func endsAstray(line []byte) bool {
 	return err == nil
 }
 
-func (c *chain) damaged(why error) error {
-	return fmt.Errorf("the ledger is damaged at %s:%d: %w\nthe %d events before that line are intact; restore the file from a backup, or move it aside and run `surety init`",
-		c.path, c.Head.Seq+1, why, c.Head.Seq)
+// lines calls each for the lines from the event seq to the head, until it returns
+// false. They are not checked again.
+func (c *chain) lines(seq int64, each func(raw []byte, offset int64) bool) (err error) {
+	if seq > c.Head.Seq {
+		return nil
+	}
+	f, err := os.Open(c.path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	offset, err := c.offsetOf(f, seq)
+	r := bufio.NewReaderSize(io.NewSectionReader(f, offset, c.Size-offset), 64<<10)
+	for ; seq <= c.Head.Seq && err == nil; seq++ {
+		var raw []byte
+		if raw, err = ReadLine(r); err == nil && !each(raw, offset) {
+			break
+		}
+		offset += int64(len(raw))
+	}
+	return err
 }
 
-func (c *chain) follows(e event.Event) error {
-	switch {
-	case e.Writer != c.Head.Writer:
-		return fmt.Errorf("it belongs to the writer %s", e.Writer)
-	case e.Seq != c.Head.Seq+1:
-		return fmt.Errorf("it is event %d, where %d should be", e.Seq, c.Head.Seq+1)
-	case e.Prev != c.Head.ID:
-		return fmt.Errorf("it names the parent %s, but the event before it is %s", event.Short(e.Prev), event.Short(c.Head.ID))
-	case e.Lamport <= c.Lamport:
-		return errors.New("its clock does not advance")
+// offsetOf counts lines back from the head, since the newest are wanted most.
+func (c *chain) offsetOf(f *os.File, seq int64) (int64, error) {
+	ends, buffer := c.Head.Seq-seq+2, make([]byte, 64<<10)
+	for end := c.Size; end > 0 && seq > 1; {
+		start := max(end-int64(len(buffer)), 0)
+		block := buffer[:end-start]
+		if _, err := f.ReadAt(block, start); err != nil {
+			return 0, err
+		}
+		if n := int64(bytes.Count(block, []byte{'\n'})); n < ends {
+			ends, end = ends-n, start
+			continue
+		}
+		for ; ends > 0; ends-- {
+			block = block[:bytes.LastIndexByte(block, '\n')]
+		}
+		return start + int64(len(block)) + 1, nil
 	}
-	return nil
+	return 0, nil
 }
 
 // extend writes lines after the head and syncs them. The caller holds the
@@ -160,7 +182,7 @@ func (c *chain) extend(lines []byte, aside string) error {
 		return err
 	}
 	if len(torn) > 0 {
-		name := fmt.Sprintf("%s-%d-%s", c.Head.Writer, c.Head.Seq+1, event.Short(event.Sum(torn)))
+		name := fmt.Sprintf("%s-%d-%s", c.name, c.Head.Seq+1, event.Short(event.Sum(torn)))
 		if err := disk.WriteFile(filepath.Join(aside, name), torn, 0o644); err != nil {
 			return err
 		}

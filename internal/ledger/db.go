@@ -14,12 +14,13 @@ import (
 
 // The index says where in the chains to find what. It holds no fact of its own.
 const schema = `
-CREATE TABLE IF NOT EXISTS chains (writer TEXT PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS chains (name TEXT PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS types (type TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS places (
-	key INTEGER, lamport INTEGER, writer TEXT, offset INTEGER NOT NULL, length INTEGER NOT NULL,
-	PRIMARY KEY (key, lamport, writer)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS subjects (key TEXT PRIMARY KEY, open INTEGER NOT NULL, lamport INTEGER NOT NULL, writer TEXT NOT NULL) WITHOUT ROWID;
+	key INTEGER, lamport INTEGER, writer TEXT, tie INTEGER, fork TEXT NOT NULL, offset INTEGER NOT NULL, length INTEGER NOT NULL,
+	PRIMARY KEY (key, lamport, writer, tie)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS subjects (
+	key TEXT PRIMARY KEY, open INTEGER NOT NULL, lamport INTEGER NOT NULL, writer TEXT NOT NULL, tie INTEGER NOT NULL) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS open_subjects ON subjects (key) WHERE open;`
 
 // A db is a connection to the index. Its errors are all of the type indexError.

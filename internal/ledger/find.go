@@ -23,8 +23,8 @@ type Query struct {
 
 // A place is where an event's line is.
 type place struct {
-	lamport        int64
-	writer         string
+	lamport, tie   int64
+	writer, fork   string
 	offset, length int64
 }
 
@@ -33,14 +33,8 @@ type place struct {
 func (l *Ledger) Find(q Query) (found []event.Event, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	own := ""
-	if q.Local {
-		if own, err = l.writer(); own == "" {
-			return nil, err
-		}
-	}
 	err = l.indexed(func() error {
-		places, err := l.places(q, own)
+		places, err := l.places(q)
 		if err == nil {
 			found, err = l.load(places)
 		}
@@ -49,19 +43,51 @@ func (l *Ledger) Find(q Query) (found []event.Event, err error) {
 	return found, err
 }
 
-func (l *Ledger) places(q Query, writer string) (places []place, err error) {
+// Walk is Find for more events than memory should hold. It stops at the first
+// error of each, which may use the ledger.
+func (l *Ledger) Walk(q Query, each func(event.Event) error) error {
+	var places []place
+	l.mu.Lock()
+	err := l.indexed(func() (err error) {
+		places, err = l.places(q)
+		return err
+	})
+	l.mu.Unlock()
+	for some := range slices.Chunk(places, 500) {
+		events, loadErr := l.load(some)
+		if errors.Is(loadErr, errStale) {
+			return errors.New("the ledger changed otherwise than by an append while it was being read; `surety ledger check` says how")
+		}
+		err = cmp.Or(err, loadErr)
+		for i := 0; i < len(events) && err == nil; i++ {
+			err = each(events[i])
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
+
+func (l *Ledger) places(q Query) (places []place, err error) {
+	writer := ""
+	if q.Local {
+		if writer = l.own().Writer; writer == "" {
+			return nil, nil
+		}
+	}
 	types := slices.Compact(slices.Sorted(slices.Values(q.Types)))
 	if q.Types == nil {
 		err = l.db.query("SELECT type FROM types", func(s *sqlite3.Stmt) { types = append(types, s.ColumnText(0)) })
 	}
 	for _, kind := range types {
-		err = cmp.Or(err, l.db.query(`SELECT lamport, writer, offset, length FROM places WHERE key = ?1 AND ?2 IN ('', writer)
-			ORDER BY lamport DESC, writer DESC LIMIT ?3`, func(s *sqlite3.Stmt) {
-			places = append(places, place{s.ColumnInt64(0), s.ColumnText(1), s.ColumnInt64(2), s.ColumnInt64(3)})
+		err = cmp.Or(err, l.db.query(`SELECT lamport, tie, writer, fork, offset, length FROM places WHERE key = ?1 AND ?2 IN ('', writer)
+			ORDER BY lamport DESC, writer DESC, tie DESC LIMIT ?3`, func(s *sqlite3.Stmt) {
+			places = append(places, place{s.ColumnInt64(0), s.ColumnInt64(1), s.ColumnText(2), s.ColumnText(3), s.ColumnInt64(4), s.ColumnInt64(5)})
 		}, number(hashOf(kind, q.Key)), text(writer), number(int64(cmp.Or(q.Last, -1)))))
 	}
 	slices.SortFunc(places, func(a, b place) int {
-		return cmp.Or(cmp.Compare(a.lamport, b.lamport), cmp.Compare(a.writer, b.writer))
+		return cmp.Or(cmp.Compare(a.lamport, b.lamport), cmp.Compare(a.writer, b.writer), cmp.Compare(a.tie, b.tie))
 	})
 	if q.Last > 0 {
 		places = places[max(len(places)-q.Last, 0):]
@@ -77,15 +103,16 @@ func (l *Ledger) load(places []place) (events []event.Event, err error) {
 		}
 	}()
 	for _, p := range places {
-		if files[p.writer] == nil {
-			f, err := os.Open(l.newChain(p.writer).path)
+		name := p.writer + p.fork
+		if files[name] == nil {
+			f, err := os.Open(l.chainPath(name))
 			if err != nil {
 				return nil, errStale
 			}
-			files[p.writer] = f
+			files[name] = f
 		}
-		e, ok := eventAt(files[p.writer], p.offset, p.length)
-		if !ok || e.Lamport != p.lamport {
+		e, ok := eventAt(files[name], p.offset, p.length)
+		if !ok || tieOf(e.ID) != p.tie {
 			return nil, errStale
 		}
 		events = append(events, e)
@@ -107,16 +134,4 @@ func (l *Ledger) Subjects(prefix event.Key, open bool) (keys []event.Key, err er
 		return l.db.query(sql, func(s *sqlite3.Stmt) { keys = append(keys, event.Key(s.ColumnText(0))) }, text(prefix))
 	})
 	return keys, err
-}
-
-// Check reads every chain from its start, trusting nothing to the index, and
-// returns the number of events or the first damage.
-func (l *Ledger) Check() (events int64, err error) {
-	files, err := l.files()
-	for writer := range files {
-		c := l.newChain(writer)
-		_, damage := c.read(0, nil)
-		events, err = events+c.Head.Seq, errors.Join(err, damage)
-	}
-	return events, err
 }

@@ -9,8 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
+	"strconv"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -90,28 +89,12 @@ func (l *Ledger) catchUp() error {
 	return err
 }
 
-// files returns the file of each writer's chain.
-func (l *Ledger) files() (map[string]fs.FileInfo, error) {
-	entries, err := os.ReadDir(filepath.Join(l.dir, "ledger"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	files := map[string]fs.FileInfo{}
-	for _, entry := range entries {
-		if writer, ok := strings.CutSuffix(entry.Name(), chainExt); ok && isHex(writer) {
-			if files[writer], err = os.Stat(l.newChain(writer).path); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return files, nil
-}
-
 func (l *Ledger) isCurrent(files map[string]fs.FileInfo) bool {
-	for writer, info := range files {
-		if c := l.chains[writer]; c == nil || c.Stamp != disk.Stamp(info) {
+	for name, info := range files {
+		if c := l.chains[name]; c == nil || c.info != info && c.Stamp != disk.Stamp(info) {
 			return false
 		}
+		l.chains[name].info = info
 	}
 	return len(files) == len(l.chains)
 }
@@ -119,9 +102,9 @@ func (l *Ledger) isCurrent(files map[string]fs.FileInfo) bool {
 func (l *Ledger) loadChains() error {
 	clear(l.chains)
 	var bad error
-	err := l.db.query("SELECT writer, state FROM chains", func(s *sqlite3.Stmt) {
+	err := l.db.query("SELECT name, state FROM chains", func(s *sqlite3.Stmt) {
 		c := l.newChain(s.ColumnText(0))
-		l.chains[c.Head.Writer] = c
+		l.chains[c.name] = c
 		if json.Unmarshal([]byte(s.ColumnText(1)), c) != nil {
 			bad = errStale
 		}
@@ -138,29 +121,29 @@ func (l *Ledger) indexSome() (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	for writer := range l.chains {
-		if files[writer] == nil {
+	for name := range l.chains {
+		if files[name] == nil {
 			return false, errStale
 		}
 	}
-	for writer, info := range files {
-		c := cmp.Or(l.chains[writer], l.newChain(writer))
+	for name, info := range files {
+		c := cmp.Or(l.chains[name], l.newChain(name))
 		if c.Stamp == disk.Stamp(info) {
 			continue
 		}
 		if err := c.confirm(info); err != nil {
 			return false, err
 		}
-		ended, err := c.read(batch, l.add)
+		ended, err := c.read(batch, func(line Line, offset int64) error { return l.add(c, line, offset) })
 		// A torn line may give way to one as long within a tick of the clock, which no stamp shows.
 		if c.Stamp = ""; ended && err == nil && c.Size >= info.Size() {
 			c.Stamp, c.StampedSize = disk.Stamp(info), info.Size()
 		}
 		state, _ := json.Marshal(c) // Strings and numbers always marshal.
-		if err := errors.Join(err, l.db.exec("REPLACE INTO chains VALUES (?, ?)", text(writer), text(string(state)))); err != nil {
+		if err := errors.Join(err, l.db.exec("REPLACE INTO chains VALUES (?, ?)", text(name), text(string(state)))); err != nil {
 			return false, err
 		}
-		l.chains[writer], more = c, more || !ended
+		l.chains[name], more = c, more || !ended
 	}
 	return more, nil
 }
@@ -172,18 +155,26 @@ func hashOf(kind string, key event.Key) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]))
 }
 
-func (l *Ledger) add(e event.Event, offset, length int64) error {
+// tieOf orders, as their ids do, the events that two forks of a chain have at one time.
+func tieOf(id event.Digest) int64 {
+	n, _ := strconv.ParseInt(string(id[:min(len(id), 15)]), 16, 64) // What is not hex matches no event.
+	return n
+}
+
+// add indexes a line of c. An event that two forks share is indexed once.
+func (l *Ledger) add(c *chain, e Line, offset int64) error {
 	err := l.db.exec("INSERT OR IGNORE INTO types VALUES (?)", text(e.Type))
 	keys, marks := e.Filing()
 	for _, key := range append(keys, "") {
-		err = cmp.Or(err, l.db.exec("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?, ?)",
-			number(hashOf(e.Type, key)), number(e.Lamport), text(e.Writer), number(offset), number(length)))
+		err = cmp.Or(err, l.db.exec("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?, ?, ?, ?)", number(hashOf(e.Type, key)),
+			number(e.Lamport), text(e.Writer), number(tieOf(e.ID)), text(c.name[len(e.Writer):]), number(offset), number(int64(len(e.Raw)))))
 	}
 	// The newest mark stands, in whatever order the chains are read.
 	for _, m := range marks {
-		err = cmp.Or(err, l.db.exec(`INSERT INTO subjects VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
-			SET open = excluded.open, lamport = excluded.lamport, writer = excluded.writer
-			WHERE (excluded.lamport, excluded.writer) >= (lamport, writer)`, text(m.Key), flag(m.Open), number(e.Lamport), text(e.Writer)))
+		err = cmp.Or(err, l.db.exec(`INSERT INTO subjects VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+			SET open = excluded.open, lamport = excluded.lamport, writer = excluded.writer, tie = excluded.tie
+			WHERE (excluded.lamport, excluded.writer, excluded.tie) >= (lamport, writer, tie)`,
+			text(m.Key), flag(m.Open), number(e.Lamport), text(e.Writer), number(tieOf(e.ID))))
 	}
 	return err
 }

@@ -36,7 +36,7 @@ func TestNoStateOfTheIndexLosesAnEvent(t *testing.T) {
 		l.Close()
 		harm(indexDir(l.dir))
 		l = Open(l.dir)
-		if add(l, "c"); tasks(l, Query{}) != "abc" || tasks(l, Query{Key: event.TaskKey("b")}) != "b" || must(l.Check()) != 3 {
+		if add(l, "c"); tasks(l, Query{}) != "abc" || tasks(l, Query{Key: event.TaskKey("b")}) != "b" || must(l.Check(nil, nil)).Events != 3 {
 			t.Errorf("%s: got %q", name, tasks(l, Query{}))
 		}
 		l.Close()

@@ -7,18 +7,18 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"surety/internal/disk"
 	"surety/internal/event"
+	"surety/internal/redact"
 )
 
 // lockWait bounds the wait for the append lock, which is held for milliseconds.
@@ -32,9 +32,8 @@ type Ledger struct {
 	mu       sync.Mutex
 	db       *db // nil until there is something to read
 	inMemory bool
-	chains   map[string]*chain // by writer, as the index has them
-	// written is the newest head of this clone's chain that this ledger has written.
-	written int64
+	chains   map[string]*chain // by name, as the index has them
+	listed   listing
 }
 
 // Open returns the ledger in dir. Nothing is read or created until it is used.
@@ -66,13 +65,7 @@ func (l *Ledger) Append(actor event.Actor, body event.Body) (event.Event, error)
 // decide finds and what it drafts. Every writer waits meanwhile, so decide
 // should only call Find and compute.
 func (l *Ledger) Update(decide func() ([]Draft, error)) ([]event.Event, error) {
-	// Do the bulk of the reading before other writers have to wait for it.
-	if _, err := l.Find(Query{Types: []string{}}); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeoutCause(context.Background(), lockWait, errors.New("another process has held the ledger's lock for too long"))
-	defer cancel()
-	unlock, err := disk.Lock(ctx, filepath.Join(l.dir, "ledger.lock"))
+	unlock, err := l.lock()
 	if err != nil {
 		return nil, err
 	}
@@ -90,20 +83,36 @@ func (l *Ledger) Update(decide func() ([]Draft, error)) ([]event.Event, error) {
 	return events, nil
 }
 
-func (l *Ledger) write(drafts []Draft) ([]event.Event, error) {
-	own, err := l.writer()
-	if err == nil && own == "" {
-		own = randomHex(8)
-		err = disk.WriteFile(filepath.Join(l.dir, "writer"), []byte(own+"\n"), 0o644)
-	}
-	if err = errors.Join(err, l.indexed(func() error { return nil })); err != nil {
+// lock takes the append lock, having done the bulk of the reading before other
+// writers have to wait for it.
+func (l *Ledger) lock() (unlock func(), err error) {
+	if _, err := l.Find(Query{Types: []string{}}); err != nil {
 		return nil, err
 	}
-	c := cmp.Or(l.chains[own], l.newChain(own))
-	if c.Head.Seq < l.written {
-		return nil, fmt.Errorf("%s no longer holds the %d events that were written to it", c.path, l.written)
+	return l.lockAsIs()
+}
+
+func (l *Ledger) lockAsIs() (unlock func(), err error) {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), lockWait, errors.New("another process has held the ledger's lock for too long"))
+	defer cancel()
+	if unlock, err = disk.Lock(ctx, filepath.Join(l.dir, "ledger.lock")); err == nil {
+		l.mu.Lock()
+		l.listed = listing{} // A writer that was killed may not have marked its append.
+		l.mu.Unlock()
 	}
-	h := event.Header{Writer: own, Seq: c.Head.Seq, Prev: c.Head.ID, Seen: l.unseen(c), Time: time.Now()}
+	return unlock, err
+}
+
+func (l *Ledger) write(drafts []Draft) ([]event.Event, error) {
+	if err := l.indexed(func() error { return nil }); err != nil {
+		return nil, err
+	}
+	own, err := l.ownToWrite()
+	if err != nil {
+		return nil, err
+	}
+	c := l.chain(own.Writer)
+	h := event.Header{Writer: own.Writer, Seq: c.Head.Seq, Prev: c.Head.ID, Seen: l.unseen(c), Time: time.Now()}
 	for _, other := range l.chains {
 		h.Lamport = max(h.Lamport, other.Lamport)
 	}
@@ -112,8 +121,7 @@ func (l *Ledger) write(drafts []Draft) ([]event.Event, error) {
 	for _, d := range drafts {
 		h.Seq++
 		h.Lamport++
-		h.Actor = d.Actor
-		e, line, err := event.Format(h, randomHex(16), d.Body)
+		e, line, err := d.format(h)
 		if err != nil {
 			return nil, err
 		}
@@ -121,52 +129,52 @@ func (l *Ledger) write(drafts []Draft) ([]event.Event, error) {
 		events = append(events, e)
 		h.Prev, h.Seen = e.ID, nil
 	}
-	if err := c.extend(lines, filepath.Join(l.dir, "torn")); err != nil {
+	if err := c.extend(lines, l.asideDir()); err != nil {
 		return nil, err
 	}
-	l.written = h.Seq
-	// The events are safe. Indexing them now lets the next reader tell an edit
-	// of the file from this append; if it fails, that reader catches up.
-	_ = l.indexed(func() error { return nil })
+	// The events are safe. Without the note, only a later cut of them would go unseen.
+	own.Head = events[len(events)-1].Head()
+	_ = l.saveNote(own)
+	l.changed()
 	return events, nil
 }
 
-// unseen returns the heads of other writers that own has not yet listed.
+// format is the one way into the ledger, and so where secrets are taken out.
+func (d Draft) format(h event.Header) (event.Event, []byte, error) {
+	data, err := json.Marshal(d.Body)
+	if err != nil {
+		return event.Event{}, nil, err
+	}
+	if !event.HoldsConfig(d.Body) {
+		data = redact.JSON(data)
+	}
+	h.Type, h.Actor = d.Body.Type(), d.Actor
+	for _, field := range []*string{&h.Actor.Name, &h.Actor.Harness, &h.Actor.Model, &h.Actor.Session} {
+		*field = redact.Text(*field)
+	}
+	return event.Format(h, randomHex(16), data)
+}
+
+// unseen returns the heads of the other chains that no chain has listed. The
+// rest are reached through those, so a new writer need not name every old one.
 func (l *Ledger) unseen(own *chain) []event.Head {
+	listed := map[string]int64{}
+	for _, c := range l.chains {
+		for writer, seq := range c.Seen {
+			listed[writer] = max(listed[writer], seq)
+		}
+	}
 	var heads []event.Head
-	for writer, c := range l.chains {
-		if c != own && c.Head.Seq > own.Seen[writer] {
+	for _, name := range slices.Sorted(maps.Keys(l.chains)) {
+		if c := l.chains[name]; c != own && c.Head.Seq > listed[c.Head.Writer] {
 			heads = append(heads, c.Head)
 		}
 	}
-	slices.SortFunc(heads, func(a, b event.Head) int { return strings.Compare(a.Writer, b.Writer) })
 	return heads
 }
 
-// writer returns the name of this clone's chain, or "" before its first append.
-func (l *Ledger) writer() (string, error) {
-	path := filepath.Join(l.dir, "writer")
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	name := strings.TrimSpace(string(data))
-	if !isHex(name) {
-		return "", fmt.Errorf("%s does not hold a writer's name; remove that file and this clone starts a new chain beside the old", path)
-	}
-	return name, nil
-}
-
-func (l *Ledger) newChain(writer string) *chain {
-	return &chain{path: filepath.Join(l.dir, "ledger", writer+chainExt), Head: event.Head{Writer: writer}, Seen: map[string]int64{}}
-}
-
-func isHex(s string) bool {
-	_, err := hex.DecodeString(s)
-	return err == nil
-}
+// chain returns the chain as the index has it, or an empty one.
+func (l *Ledger) chain(name string) *chain { return cmp.Or(l.chains[name], l.newChain(name)) }
 
 func randomHex(bytes int) string {
 	b := make([]byte, bytes)

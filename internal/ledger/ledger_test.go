@@ -118,7 +118,7 @@ func TestABrokenChainIsNeitherReadNorExtended(t *testing.T) {
 	forge := func(change func(*event.Header)) []byte {
 		h := must(l.Find(Query{}))[1].Header
 		change(&h)
-		_, line, _ := event.Format(h, "salt", event.Claim{Task: "x"})
+		_, line, _ := event.Format(h, "salt", []byte("{}"))
 		return append(line, '\n')
 	}
 	for name, broken := range map[string][][]byte{
@@ -140,12 +140,11 @@ func TestABrokenChainIsNeitherReadNorExtended(t *testing.T) {
 	}
 }
 
-func TestAChainThatShrinksUnderAnOpenLedgerIsNotExtended(t *testing.T) {
+func TestAChainThatWasCutIsNotExtended(t *testing.T) {
 	l, file, lines := three(t)
-	tasks(l, Query{})
 	write(t, file, lines[0])
-	if _, err := l.Append(event.Surety(), event.Claim{}); err == nil || tasks(Open(l.dir), Query{}) != "a" {
-		t.Errorf("Append: %v", err)
+	if fileOf(l, add(l, "d")) == file || tasks(Open(l.dir), Query{}) != "ad" {
+		t.Error("a second event 2 was written")
 	}
 }
 
@@ -169,6 +168,10 @@ func TestATornLastLineIsSetAside(t *testing.T) {
 			l, file, lines := three(t)
 			torn := tear(lines[2])
 			write(t, file, slices.Concat(lines[0], lines[1], torn))
+			// The third append never returned.
+			if err := l.saveNote(note{must(event.Parse(bytes.TrimSpace(lines[1]))).Head(), l.own().Stamp}); err != nil {
+				t.Fatal(err)
+			}
 			reader := Open(l.dir)
 			before := tasks(reader, Query{})
 			add(Open(l.dir), "d", "e")
@@ -195,14 +198,15 @@ func TestAWithdrawnBodyKeepsTheChain(t *testing.T) {
 
 func TestTwoChainsHaveOneOrder(t *testing.T) {
 	left, right := Open(t.TempDir()), Open(t.TempDir())
-	write(t, filepath.Join(left.dir, "writer"), []byte("aa\n"))
-	write(t, filepath.Join(right.dir, "writer"), []byte("bb\n"))
+	if must(left.Writer()) > must(right.Writer()) {
+		left, right = right, left
+	}
 	carry := func(from, to *Ledger, e event.Event) { write(t, fileOf(to, e), must(os.ReadFile(fileOf(from, e)))) }
 	z := add(right, "x", "y", "z") // Earlier by the wall clock.
 	add(left, "a")
 	carry(right, left, z)
 	b, c := add(left, "b"), add(Open(left.dir), "c")
-	if want := []event.Head{{Writer: "bb", Seq: 3, ID: z.ID}}; !slices.Equal(b.Seen, want) || len(c.Seen) > 0 {
+	if want := []event.Head{z.Head()}; !slices.Equal(b.Seen, want) || len(c.Seen) > 0 {
 		t.Errorf("seen is %v, then %v; want %v, then none", b.Seen, c.Seen, want)
 	}
 	carry(left, right, c)

@@ -58,7 +58,7 @@ func Verify(message []byte, armoured string) (Signature, error) {
 		err = sshsig.Verify(bytes.NewReader(message), sig, sig.PublicKey, sig.HashAlgorithm, namespace)
 	}
 	if err != nil {
-		return Signature{}, fmt.Errorf("the signature is not valid for this answer: %w", err)
+		return Signature{}, fmt.Errorf("the signature is not valid for what it stands under: %w", err)
 	}
 	const userPresent = 1 // In the flags that follow a hardware key's signature.
 	key, rest := Public{sig.PublicKey}, sig.Signature.Rest

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -34,7 +35,8 @@ func verdict(o event.Outcome, changes ...func(*event.Verdict)) event.Verdict {
 func fold(t *testing.T, bodies story) []*Task {
 	var events []event.Event
 	for i, body := range bodies {
-		e, _, err := event.Format(event.Header{Lamport: int64(i), Actor: builder}, "", body)
+		data, _ := json.Marshal(body) // Bodies always marshal.
+		e, _, err := event.Format(event.Header{Lamport: int64(i), Actor: builder, Type: body.Type()}, "", data)
 		if err != nil {
 			t.Fatal(err)
 		}

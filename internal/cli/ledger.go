@@ -1,0 +1,7 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (a *app) ledgerCommand() *cobra.Command {
+	return group("ledger", "Audit, convert and look after the record")
+}
