@@ -35,7 +35,7 @@ func fillLedger(dir string, events int) error {
 func turnEvents(turn int, closed bool) (bodies []event.Body) {
 	d := event.SumOf("turn", fmt.Sprint(turn))
 	tree := string(d[:40])
-	v := event.Verdict{Outcome: event.Verified, Tree: tree, Base: tree, Change: d, Policy: d, Line: event.BranchLine(fmt.Sprint("work-", turn/25)), Changed: []string{"a.go"}}
+	v := event.Verdict{Outcome: event.Verified, Tree: tree, Base: tree, Change: d, Policy: d, Line: event.BranchLine(fmt.Sprint("work-", turn/25), "00"), Changed: []string{"a.go"}}
 	for _, check := range []string{"test", "lint"} {
 		bodies = append(bodies, event.Receipt{
 			Check: check, Command: "make " + check, Tree: tree, Grade: event.CleanRun, Purpose: event.OnChange,

@@ -93,6 +93,7 @@ npm_packages() {
 go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.15.0
 [[ ${1-} == golangci-lint ]] && exit
 go_tool gotest.tools/gotestsum v1.13.0
+go_tool github.com/rhysd/actionlint/cmd/actionlint v1.7.12
 system 'nodejs npm' 'nodejs>=22.12' node npm npx
 system python3-pytest pytest pytest
 system postgresql postgresql initdb pg_ctl postgres psql createdb pg_isready

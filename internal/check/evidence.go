@@ -63,7 +63,7 @@ func (r *Runner) witnesses(c *policy.Check, setting event.Digest) ([]*witness, e
 	var found []*witness
 	for _, receipt := range slices.Backward(receipts) {
 		w := &witness{id: receipt.Event.ID, receipt: receipt.Body}
-		if w.receipt.Setting != setting || w.receipt.Evidence == "" || r.Full && !r.Made(w.id) || len(found) == maxWitnesses {
+		if w.receipt.Setting != setting || w.receipt.Evidence == "" || (r.Full || r.Wary) && !r.Made(w.id) || len(found) == maxWitnesses {
 			continue
 		}
 		if blob, ok := r.w.Ledger.Blob(w.receipt.Evidence); ok && json.Unmarshal(blob, &w.evidence) == nil {

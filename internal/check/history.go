@@ -20,28 +20,38 @@ import (
 	"surety/internal/workspace"
 )
 
-// inputs identifies all that a run of c on tree depends on.
-func (r *Runner) inputs(ctx context.Context, tree string, c *policy.Check) (event.Digest, error) {
+// filesOf identifies the files of tree that a run of c depends on.
+func (r *Runner) filesOf(ctx context.Context, tree string, c *policy.Check) (filesRead, error) {
 	steps := r.config.Steps(c)
 	// A tree's id fixes its files, so they are listed and matched only once.
 	key := append([]string{"inputs", tree, string(r.config.Definition(c))}, c.Tests...)
-	read, err := disk.Memo(filepath.Join(r.w.Repo.Home(), "memo"), key, func() (filesRead, error) {
+	return disk.Memo(r.memoDir(), key, func() (filesRead, error) {
 		entries, err := r.Entries(ctx, tree)
 		return filesRead{Python: pythonSign(entries), Digest: digestFiles(entries, func(name string) bool {
 			return dependsOn(c, name) || feedsSetup(steps, name)
 		})}, err
 	})
-	if err != nil {
-		return "", err
-	}
-	return r.identify(ctx, c, read.Digest, read.Python), nil
 }
+
+func (r *Runner) memoDir() string { return filepath.Join(r.w.Repo.Home(), "memo") }
 
 // identify adds to a digest of files all else that a run of c depends on.
 func (r *Runner) identify(ctx context.Context, c *policy.Check, files event.Digest, entries []git.Entry) event.Digest {
-	parts := []string{string(r.config.Definition(c)), string(files), string(r.carried.digest()), r.env.toolchain(ctx, c.Run, c.Env, entries)}
+	return r.identifyBy(ctx, c, files, entries, toolchain.stamped)
+}
+
+// identifyPortably is identify for a receipt that another machine may reuse.
+func (r *Runner) identifyPortably(ctx context.Context, c *policy.Check, read filesRead) event.Digest {
+	return r.identifyBy(ctx, c, read.Digest, read.Python, func(t toolchain) string {
+		portable, _ := disk.Memo(r.memoDir(), []string{"toolchain", t.stamped()}, func() (string, error) { return t.portable(), nil })
+		return portable
+	})
+}
+
+func (r *Runner) identifyBy(ctx context.Context, c *policy.Check, files event.Digest, entries []git.Entry, describe func(toolchain) string) event.Digest {
+	parts := []string{string(r.config.Definition(c)), string(files), string(r.carried.digest()), describe(r.env.toolchain(ctx, c.Run, c.Env, entries))}
 	for _, step := range r.config.Steps(c) {
-		parts = append(parts, r.env.toolchain(ctx, step.Run, step.Env, entries))
+		parts = append(parts, describe(r.env.toolchain(ctx, step.Run, step.Env, entries)))
 	}
 	return event.SumOf(parts...)
 }
@@ -76,24 +86,28 @@ func digestFiles(entries []git.Entry, counts func(name string) bool) event.Diges
 }
 
 // A History is this clone's earlier passes and failures of a check on one set
-// of inputs, oldest first.
+// of inputs, oldest first. If it has none, a verifier's pass may stand there.
 type History []Result
 
 // History returns the runs of c that had the inputs it would have on tree;
 // with only, those of jobs that were for just these tests.
 func (r *Runner) History(ctx context.Context, tree string, c *policy.Check, only ...report.Case) (History, error) {
-	inputs, err := r.inputs(ctx, tree, narrowed(c, only))
+	c = narrowed(c, only)
+	read, err := r.filesOf(ctx, tree, c)
 	if err != nil {
 		return nil, err
 	}
-	receipts, err := cleanReceipts(r.w, event.InputsKey(inputs), 10)
+	receipts, err := cleanReceipts(r.w, event.InputsKey(r.identify(ctx, c, read.Digest, read.Python)), 10)
 	var h History
 	for _, receipt := range receipts {
 		result := Result{ID: receipt.Event.ID, Receipt: receipt.Body, Reused: true}
 		blob, ok := r.w.Ledger.Blob(result.Cases)
-		if ok && json.Unmarshal(blob, &result.Findings) == nil && (result.Status == event.Pass || result.Status == event.Fail) {
+		if ok && (!r.Wary || r.Made(result.ID)) && json.Unmarshal(blob, &result.Findings) == nil && (result.Status == event.Pass || result.Status == event.Fail) {
 			h = append(h, result)
 		}
+	}
+	if len(h) == 0 && err == nil {
+		return r.sealedPass(ctx, c, read)
 	}
 	return h, err
 }

@@ -33,9 +33,9 @@ ln -s "$(command -v git)" "$(command -v sh)" "$(command -v touch)" ../bin`)
 		check(err)
 		snapshot, err := w.Repo.Snapshot(t.Context())
 		check(err)
-		digest, err := r.inputs(t.Context(), snapshot.Tree, config.Checks["test"])
+		read, err := r.filesOf(t.Context(), snapshot.Tree, config.Checks["test"])
 		check(err)
-		return digest
+		return r.identify(t.Context(), config.Checks["test"], read.Digest, read.Python)
 	}
 	const narrow = "checks: {test: {run: make test, inputs: [a]}}"
 	for name, c := range map[string]struct{ config, script string }{

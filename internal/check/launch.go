@@ -97,7 +97,7 @@ func (r *Runner) rules(s *site, c command, env []string, tmp string) *sandbox.Ru
 	rules := &sandbox.Rules{
 		Writable: append(sandbox.Caches(env), s.dir, tmp),
 		Readable: s.Objects(),
-		Hidden:   slices.Concat(sandbox.Secrets(r.env.vars["HOME"]), s.keyFiles, []string{repo.CommonDir}),
+		Hidden:   slices.Concat(sandbox.Secrets(r.env.vars["HOME"]), s.keyFiles, r.Hidden, []string{repo.CommonDir}),
 		Network:  c.network,
 	}
 	if r.env.isBuilders(repo.Root) {

@@ -24,6 +24,8 @@ type Result struct {
 	Findings
 	// Reused is true if all of the result is from earlier runs on the same inputs.
 	Reused bool
+	// SealedBy is the verifier whose receipt this is, if it came with a seal.
+	SealedBy string
 	// Whole says why the check was not split into units.
 	Whole  string
 	format report.Format
@@ -167,6 +169,11 @@ func (r *Runner) record(result *Result, output []byte, root string, actor event.
 	}
 	if result.Cases, err = r.w.Ledger.PutBlob(findings); err != nil {
 		return err
+	}
+	if r.Sealing {
+		if list := result.shareable(); list != nil {
+			result.TestList = event.Sum(list)
+		}
 	}
 	e, err := r.w.Ledger.Append(actor, result.Receipt)
 	result.ID = e.ID

@@ -35,6 +35,12 @@ type Runner struct {
 	Full bool
 	// Explain takes the time to say why each unit runs.
 	Explain bool
+	// Wary trusts no earlier run or checkout of this clone, only a verifier's seal.
+	Wary bool
+	// Sealing prepares receipts for Seal.
+	Sealing bool
+	// Hidden are further files that checks may not read.
+	Hidden []string
 
 	w       *workspace.Workspace
 	config  *policy.Config
@@ -42,7 +48,7 @@ type Runner struct {
 	carried carried
 	slot    *slot
 	entries map[string][]git.Entry
-	made    []event.Digest
+	made    []Result
 }
 
 // NewRunner returns a runner of config's checks. It must be closed.
@@ -106,13 +112,17 @@ func (r *Runner) Run(ctx context.Context, job Job) ([]Result, error) {
 	for i := range job.Checks {
 		c := narrowed(job.Checks[i], job.Only)
 		job.Checks[i] = c
-		inputs, err := r.inputs(ctx, job.Tree, c)
+		read, err := r.filesOf(ctx, job.Tree, c)
 		if err != nil {
 			return nil, err
 		}
 		results[i] = r.newResult(c, job.Tree, event.CleanRun)
-		results[i].Purpose, results[i].Inputs, results[i].Carried = job.Purpose, inputs, r.carried.digests
+		results[i].Purpose, results[i].Inputs, results[i].Carried = job.Purpose, r.identify(ctx, c, read.Digest, read.Python), r.carried.digests
+		if r.Sealing {
+			results[i].Portable = r.identifyPortably(ctx, c, read)
+		}
 	}
+	job.Fresh = job.Fresh || r.Wary && r.slot == nil
 	site, err := r.prepare(ctx, job)
 	if err != nil {
 		return nil, fmt.Errorf("prepare a clean checkout: %w", err)
@@ -138,14 +148,14 @@ func (r *Runner) Run(ctx context.Context, job Job) ([]Result, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	for _, result := range results {
-		r.made = append(r.made, result.ID)
-	}
+	r.made = append(r.made, results...)
 	return results, nil
 }
 
 // Made reports whether a receipt is one of this runner's own.
-func (r *Runner) Made(receipt event.Digest) bool { return slices.Contains(r.made, receipt) }
+func (r *Runner) Made(receipt event.Digest) bool {
+	return slices.ContainsFunc(r.made, func(own Result) bool { return own.ID == receipt })
+}
 
 // bounded returns ctx with the runner's deadline, for the steps that may take long.
 func (r *Runner) bounded(ctx context.Context) (context.Context, context.CancelFunc) {

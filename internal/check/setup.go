@@ -86,7 +86,7 @@ func (r *Runner) stepInputs(ctx context.Context, entries []git.Entry) map[event.
 			id := step.Digest()
 			if _, known := inputs[id]; !known {
 				files := digestFiles(entries, func(name string) bool { return step.Inputs.MatchIn(step.Dir, name) })
-				inputs[id] = event.SumOf(string(before), string(id), string(files), string(r.carried.digest()), r.env.toolchain(ctx, step.Run, step.Env, entries))
+				inputs[id] = event.SumOf(string(before), string(id), string(files), string(r.carried.digest()), r.env.toolchain(ctx, step.Run, step.Env, entries).stamped())
 			}
 			before = inputs[id]
 		}

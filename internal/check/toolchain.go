@@ -2,7 +2,10 @@ package check
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,9 +29,51 @@ const (
 
 func platform() string { return runtime.GOOS + "/" + runtime.GOARCH }
 
-// toolchain describes the machine as a script sees it: it differs when a
-// program that the script names, a common tool or a decisive variable does.
-func (e environment) toolchain(ctx context.Context, script string, set map[string]string, entries []git.Entry) string {
+// A toolchain is the machine as a script sees it: the decisive variables, and the
+// files of the programs that the script names and of the common tools.
+type toolchain struct{ facts, files []string }
+
+// stamped differs as soon as one of the files is replaced.
+func (t toolchain) stamped() string {
+	parts := slices.Clone(t.facts)
+	for _, file := range t.files {
+		if info, err := os.Stat(file); err == nil {
+			parts = append(parts, disk.Real(file), disk.Stamp(info))
+		}
+	}
+	return strings.Join(parts, "\x00")
+}
+
+// portable is the same on two machines that have the same programs, wherever
+// and whenever they were installed. It reads them all.
+func (t toolchain) portable() string {
+	h := sha256.New()
+	add := func(path string) {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			return
+		} else if f, err := os.Open(path); err != nil {
+			fmt.Fprint(h, disk.Stamp(info))
+		} else {
+			n, err := io.Copy(h, f)
+			fmt.Fprint(h, n, err, f.Close())
+		}
+	}
+	fmt.Fprintf(h, "%q", t.facts)
+	for _, file := range t.files {
+		add(file)
+		// The names in a folder of packages hold their versions.
+		entries, _ := os.ReadDir(file)
+		for _, e := range entries {
+			if e.Name() != "__pycache__" {
+				fmt.Fprintf(h, "%q", e.Name())
+				add(filepath.Join(file, e.Name()))
+			}
+		}
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
+}
+
+func (e environment) toolchain(ctx context.Context, script string, set map[string]string, entries []git.Entry) toolchain {
 	parts := []string{platform()}
 	vars := e.with(set)
 	for _, pair := range pairs(vars) {
@@ -44,12 +89,7 @@ func (e environment) toolchain(ctx context.Context, script string, set map[strin
 	for name := range strings.FieldsSeq(versionFiles) {
 		files = append(files, filepath.Join(vars["HOME"], name))
 	}
-	for _, file := range append(files, e.python(ctx, entries).Sites...) {
-		if info, err := os.Stat(file); err == nil {
-			parts = append(parts, disk.Real(file), disk.Stamp(info))
-		}
-	}
-	return strings.Join(parts, "\x00")
+	return toolchain{parts, append(files, e.python(ctx, entries).Sites...)}
 }
 
 type toolMemo struct {

@@ -34,7 +34,7 @@ func (a *app) answerCommand(approve bool) *cobra.Command {
 	o := answerOptions{Reply: request.Reply{Approve: approve}}
 	cmd := &cobra.Command{
 		Use: "approve ID... -m WORDS", Short: "Say yes to requests",
-		Long: "Answers requests, with your words on the record. An ID is a request's id or the\nstart of one, `policy` for the config as it now stands, or `task:ID` for a\ncontract. Once the config lists `people`, the answer is signed with an SSH key.",
+		Long: "Answers requests, with your words on the record. An ID is a request's id or the\nstart of one, `policy` for the config as it now stands, `task:ID` for a\ncontract, or `hold:…` as CI prints it. Once the config lists `people`, the answer\nis signed with an SSH key.",
 		Args: func(_ *cobra.Command, args []string) error {
 			if o.all == (len(args) > 0) {
 				return errors.New("name the requests to answer, or give --all")

@@ -19,6 +19,8 @@ type openRequest struct {
 	event.Request
 	// Patch is the change to the flagged files, when one request is asked for.
 	Patch string `json:"patch,omitempty"`
+	// Elsewhere is true if this clone lacks the files for a patch.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
 func inbox(ctx context.Context, w *workspace.Workspace, desk *request.Desk) ([]openRequest, error) {
@@ -47,9 +49,13 @@ func oneRequest(ctx context.Context, w *workspace.Workspace, desk *request.Desk,
 	var patch []byte
 	v, err := desk.Source(r)
 	if v != nil && (r.Kind == event.AskHold || r.Kind == event.AskAttestation) {
+		// The files of a change stay on the clone that judged them, until they are pushed.
+		if tree, _ := w.Repo.Commit(ctx, v.Tree); tree.Tree == "" {
+			return []openRequest{{ID: r.ID(), Request: r, Elsewhere: true}}, nil
+		}
 		patch, err = w.Repo.Patch(ctx, v.Base, v.Tree, paths...)
 	}
-	return []openRequest{{r.ID(), r, string(patch)}}, err
+	return []openRequest{{ID: r.ID(), Request: r, Patch: string(patch)}}, err
 }
 
 func (a *app) inboxCommand() *cobra.Command {
@@ -68,7 +74,9 @@ func (a *app) inboxCommand() *cobra.Command {
 			return a.show(open, func(p render.Printer) {
 				for _, r := range open {
 					printRequest(p, r.Request, current)
-					p.Indented("", r.Patch)
+					if p.Indented("", r.Patch); r.Elsewhere {
+						p.Line("The change is not in this clone; fetch its branch, or read it in the pull request.")
+					}
 					p.Line("")
 				}
 				if len(open) == 0 {

@@ -57,6 +57,9 @@ func printInit(p render.Printer, r *onboard.Result, status *health.Status) {
 	for _, project := range r.Projects {
 		projects = append(projects, project.Kind+" in "+cmp.Or(project.Dir, "the top folder"))
 	}
+	if r.Fetched > 0 {
+		p.Line("Fetched the shared ledger: %s.", render.Count(r.Fetched, "event"))
+	}
 	if r.Origin == onboard.Detected {
 		p.Line("Found %s.", cmp.Or(strings.Join(projects, ", "), "no project with checks"))
 	}
@@ -103,8 +106,8 @@ func printProtection(p render.Printer, s *health.Status) {
 func (a *app) uninstallCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "uninstall", Short: "Take out the hooks and checkouts; keep the config and the ledger", Args: cobra.NoArgs,
-		RunE: a.inRepo(func(_ context.Context, w *workspace.Workspace, _ []string) error {
-			removed, err := onboard.Uninstall(w)
+		RunE: a.inRepo(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			removed, err := onboard.Uninstall(ctx, w)
 			return errors.Join(err, a.show(removed, func(p render.Printer) {
 				printRemoved(p, removed)
 				p.Line("%s and the ledger in %s stay; `surety init` takes them up again.", policy.Path, w.Repo.Home())

@@ -29,6 +29,16 @@ type logEntry[D any] struct {
 	Data  D           `json:"data"`
 }
 
+type ledgerEntry = logEntry[json.RawMessage]
+
+func entriesOf(events []event.Event) []ledgerEntry {
+	entries := []ledgerEntry{}
+	for _, e := range events {
+		entries = append(entries, ledgerEntry{string(e.ID), e.Type, e.Time, e.Actor, e.Data})
+	}
+	return entries
+}
+
 func (a *app) logCommand() *cobra.Command {
 	var q ledger.Query
 	var taskID string
@@ -72,11 +82,7 @@ func (a *app) showEvents(w *workspace.Workspace, q ledger.Query) error {
 			return fail.Usagef("there is no type of event %q; %s", name, yamlfile.Suggest(name, event.Types()))
 		}
 	}
-	entries := []logEntry[json.RawMessage]{}
-	for _, e := range events {
-		entries = append(entries, logEntry[json.RawMessage]{string(e.ID), e.Type, e.Time, e.Actor, e.Data})
-	}
-	return a.show(entries, func(p render.Printer) {
+	return a.show(entriesOf(events), func(p render.Printer) {
 		for _, e := range events {
 			p.Event(e)
 		}

@@ -95,6 +95,9 @@ func (s status) printSetUp(p render.Printer) {
 	if len(hooks) == 0 {
 		p.Line("hooks     none, so no agent is checked at its stop; see `surety harness list`")
 	}
+	if l := s.Ledger; l != nil && l.Unshared > 0 {
+		p.Line("ledger    %s not yet shared with %s; `surety sync` does that", render.Count(l.Unshared, "event"), l.Remote)
+	}
 	if s.Stop == turn.Notify || s.Stop == turn.Off {
 		p.Line("stops     %s, by git config surety.stop", s.Stop)
 	}

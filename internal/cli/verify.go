@@ -16,11 +16,16 @@ import (
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	opts := verify.Options{Progress: a.progress.say}
+	opts, ci := verify.Options{Progress: a.progress.say}, ciFlags{}
 	cmd := &cobra.Command{
 		Use: "verify", Short: "Judge the work tree, or a commit, in a clean checkout", Args: cobra.NoArgs,
 		Long: "Runs the approved checks on a snapshot of the work tree, in a clean checkout,\nand records the verdict. Your index, stash, HEAD and files are not touched.\n\n" + exitHelp,
 		RunE: a.inRepo(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+			if ci.on {
+				return a.verifyInCI(ctx, w, opts, ci)
+			} else if ci != (ciFlags{}) {
+				return fail.Usagef("--target, --key, --summary and --code-quality need --ci")
+			}
 			return a.showVerdict(verify.Tree(ctx, w, opts))
 		}),
 	}
@@ -29,6 +34,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&opts.Full, "full", false, "reuse no evidence and no checkout")
 	cmd.Flags().BoolVar(&opts.Explain, "explain", false, "say why each check and unit ran or was reused")
 	cmd.Flags().Var(oneOf(&opts.Stage, event.AtStop, event.AtClaim, event.AtCI), "stage", "run the checks up to this `stage`: stop, claim (default) or ci")
+	ci.add(cmd)
 	return cmd
 }
 

@@ -80,6 +80,8 @@ type ContractVersion struct {
 	// Version identifies this text, and Prev the version that it amends.
 	Version Digest `json:"version"`
 	Prev    Digest `json:"prev,omitempty"`
+	// Joins lists the versions, written beside Prev on other clones, that this one settles.
+	Joins []Digest `json:"joins,omitempty"`
 	// Omission is the parent's requirement that this delta task carries on.
 	Omission string `json:"omission,omitempty"`
 }

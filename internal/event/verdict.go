@@ -83,20 +83,35 @@ type Verdict struct {
 // TaskLine is the line of work of the claims on a task.
 func TaskLine(id string) string { return "task:" + id }
 
-// BranchLine is the line of work of the files on a branch.
-func BranchLine(name string) string { return "branch:" + name }
+// BranchLine is the line of work of the files on a branch in one writer's clone.
+// What another clone verifies on a branch of that name answers nothing asked here.
+func BranchLine(name, writer string) string { return "branch:" + name + "@" + writer }
+
+// BranchOf returns the branch of a line, if it is one of BranchLine.
+func BranchOf(line string) (name string, ok bool) {
+	name, ok = strings.CutPrefix(line, "branch:")
+	return name[:max(strings.LastIndexByte(name, '@'), 0)], ok
+}
+
+// CILine is the line of work of a pull request, or a branch, in CI.
+func CILine(name string) string { return "ci:" + name }
+
+// InCI reports whether v was reached by the target branch's policy.
+func (v Verdict) InCI() bool { return strings.HasPrefix(v.Line, CILine("")) }
 
 // RevLine is the line of work of a tree that was named, not found on disk.
 func RevLine(tree string) string { return "rev:" + tree }
 
 // A CheckResult is what one check contributed to a verdict.
 type CheckResult struct {
-	Name   string  `json:"name"`
-	Unit   string  `json:"unit"`
-	Status Status  `json:"status"`
-	Why    string  `json:"why,omitempty"`
-	Reused bool    `json:"reused"`
-	Tests  *Counts `json:"tests,omitempty"`
+	Name   string `json:"name"`
+	Unit   string `json:"unit"`
+	Status Status `json:"status"`
+	Why    string `json:"why,omitempty"`
+	Reused bool   `json:"reused"`
+	// SealedBy is the verifier whose receipt was reused.
+	SealedBy string  `json:"sealed_by,omitempty"`
+	Tests    *Counts `json:"tests,omitempty"`
 	// Receipt is the first run; SecondRun repeated a failure in a fresh checkout.
 	Receipt   Digest `json:"receipt"`
 	SecondRun Digest `json:"second_run,omitempty"`
@@ -224,7 +239,7 @@ func (Verdict) Type() string { return TypeVerdict }
 // Keys implements Body.
 func (v Verdict) Keys() []Key {
 	keys := withTask(v.Task, TreeKey(v.Tree), LineKey(v.Line))
-	if !v.ChosenBase && !strings.HasPrefix(v.Line, RevLine("")) {
+	if !v.ChosenBase && !v.InCI() && !strings.HasPrefix(v.Line, RevLine("")) {
 		keys = append(keys, WorktreeKey(v.Worktree))
 	}
 	for _, f := range v.Flags {

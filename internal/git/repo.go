@@ -1,5 +1,5 @@
-// Package git runs the user's git. Nothing in it changes the user's index,
-// refs, objects or files: what it creates goes to a private object store.
+// Package git runs the user's git. Nothing in it but a Peer changes the user's
+// index, refs, objects or files: what it creates goes to a private object store.
 package git
 
 import (
@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"surety/internal/disk"
 )
@@ -114,7 +115,11 @@ type call struct {
 	index    string // another index
 	workTree string // another work tree
 	stdin    []byte
+	input    *os.File // in place of stdin
 	env      []string
+	config   []string
+	// own uses the user's objects, and not the private store. ask lets git prompt.
+	own, ask bool
 	// alone hides the user's objects, leaving only the private store.
 	alone bool
 }
@@ -123,6 +128,9 @@ func (r *Repo) run(ctx context.Context, c call, args ...string) ([]byte, error) 
 	name := args[0]
 	if c.index != "" {
 		args = append([]string{"-c", "core.sparseCheckout=false", "-c", "index.sparse=false"}, args...)
+	}
+	for _, setting := range c.config {
+		args = append([]string{"-c", setting}, args...)
 	}
 	// Settings that let git skip a look at the disk are off, and so are hooks.
 	cmd := exec.CommandContext(ctx, "git", append([]string{
@@ -135,8 +143,13 @@ func (r *Repo) run(ctx context.Context, c call, args ...string) ([]byte, error) 
 		cmd.Dir = c.workTree
 	}
 	cmd.Env = append(ownEnv(), "GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+cmd.Dir, "GIT_OPTIONAL_LOCKS=0",
-		"GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0")
-	if _, err := os.Stat(r.store); err == nil {
+		"GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1")
+	if !c.ask {
+		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0")
+	}
+	if c.own {
+		cmd.WaitDelay = time.Second // An SSH connection that is kept open holds git's pipes.
+	} else if _, err := os.Stat(r.store); err == nil {
 		cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+r.store)
 		if !c.alone {
 			quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(r.objects())
@@ -149,6 +162,8 @@ func (r *Repo) run(ctx context.Context, c call, args ...string) ([]byte, error) 
 	cmd.Env = append(cmd.Env, c.env...)
 	if c.stdin != nil {
 		cmd.Stdin = bytes.NewReader(c.stdin)
+	} else if c.input != nil {
+		cmd.Stdin = c.input
 	}
 	return output(ctx, cmd, name)
 }
@@ -187,7 +202,7 @@ func output(ctx context.Context, cmd *exec.Cmd, name string) ([]byte, error) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	switch {
-	case err == nil:
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return out, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -202,6 +217,14 @@ func (r *Repo) objects() string { return filepath.Join(r.CommonDir, "objects") }
 // Config returns a setting, or "" if it is not set.
 func (r *Repo) Config(ctx context.Context, key string) (string, error) {
 	return r.maybe(ctx, "config", "--get", key)
+}
+
+// HooksPath returns the folder from which git takes this work tree's hooks.
+func (r *Repo) HooksPath(ctx context.Context) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	cmd.Dir, cmd.Env = r.Root, ownEnv()
+	out, err := output(ctx, cmd, "rev-parse")
+	return strings.TrimSuffix(string(out), "\n"), err
 }
 
 // records splits output whose items end in NUL.

@@ -50,18 +50,22 @@ func (d *doctor) say(level Level, topic, name, format string, args ...any) {
 // Doctor examines the set-up. It launches each hook and runs each negative control.
 func Doctor(ctx context.Context, w *workspace.Workspace, progress func(doing string)) ([]Finding, error) {
 	d := &doctor{w: w, progress: progress}
-	survey, err := w.Ledger.Check(nil, nil)
-	if len(survey.Problems) > 0 {
-		err = &survey.Problems[0]
-	}
+	audit, err := CheckLedger(ctx, w, false, nil)
 	if err != nil {
-		d.say(Problem, "ledger", "", "%v", err)
+		return nil, err
+	}
+	for _, p := range audit.Problems {
+		d.say(Problem, "ledger", "", "%s; `surety ledger check` says more", p.String())
+	}
+	if _, err := w.Ledger.Heads(); err != nil && len(audit.Problems) > 0 {
 		return d.findings, ctx.Err()
 	}
 	if d.policy, err = policy.Load(ctx, w); err != nil {
 		return nil, err
 	}
-	d.say(OK, "ledger", "", "all %d events are in their chains", survey.Events)
+	if len(audit.Problems) == 0 {
+		d.say(OK, "ledger", "", "all %d events are in their chains", audit.Events)
+	}
 	d.examinePolicy()
 	for _, status := range Hooks(w) {
 		d.examineHooks(ctx, status)

@@ -18,6 +18,7 @@ import (
 	"surety/internal/ledger"
 	"surety/internal/policy"
 	"surety/internal/request"
+	"surety/internal/share"
 	"surety/internal/state"
 	"surety/internal/workspace"
 )
@@ -37,8 +38,16 @@ type Status struct {
 	Hooks   []HookStatus  `json:"hooks"`
 	Flaky   []Flake       `json:"flaky"`
 	Waived  []event.Flag  `json:"waived"`
+	// Ledger is nil in a clone that has no remote.
+	Ledger *Sharing `json:"ledger"`
 	// Now is what the verdict was compared with.
 	Now state.Present `json:"-"`
+}
+
+// Sharing says how many events the remote lacked when it was last seen.
+type Sharing struct {
+	Remote   string `json:"remote"`
+	Unshared int64  `json:"unshared"`
 }
 
 // A LastVerdict is stale once the files or the policy differ from those it judged.
@@ -92,6 +101,14 @@ func Look(ctx context.Context, w *workspace.Workspace, p *policy.Policy) (*Statu
 	})
 	group.Go(func() (err error) {
 		s.Flaky, err = flakes(w)
+		return err
+	})
+	group.Go(func() error {
+		place, err := share.PlaceOf(ctx, w, p)
+		if err == nil && place.Remote != "" {
+			s.Ledger = &Sharing{Remote: place.String()}
+			s.Ledger.Unshared, err = share.Unshared(w, place)
+		}
 		return err
 	})
 	err := s.lookAtChecks(w, p)
@@ -192,7 +209,8 @@ func lastVerdict(w *workspace.Workspace, now state.Present) (*LastVerdict, error
 			return nil, err
 		}
 		for _, v := range slices.Backward(verdicts) {
-			if !v.Body.ChosenBase {
+			// Another clone may have judged these files by another policy.
+			if !v.Body.ChosenBase && (now.Outdates(v.Body) == "" || w.Ledger.Wrote(v.Event) && !v.Body.InCI()) {
 				return &LastVerdict{v.Body, v.Event.Time, now.Outdates(v.Body) != ""}, nil
 			}
 		}

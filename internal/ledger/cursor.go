@@ -104,6 +104,16 @@ func (p *Problem) Given(rest *bufio.Reader) *Problem {
 	return p
 }
 
+func (p Problem) String() string {
+	where := "of " + p.Chain
+	if p.Remote != "" {
+		where += " at " + p.Remote
+	} else if p.File != "" {
+		where = "in " + p.File
+	}
+	return fmt.Sprintf("%s: event %d %s: %s", p.Harm, p.Seq, where, p.Detail)
+}
+
 func (p *Problem) Error() string {
 	return fmt.Sprintf("the ledger is damaged at %s:%d: %s\nthe %d events before that line are intact; `surety ledger check` says more", p.File, p.Seq, p.Detail, p.Seq-1)
 }

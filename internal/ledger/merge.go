@@ -60,29 +60,36 @@ type Overlap struct {
 	Kept bool
 	// Blank are the events that have a body only here, and Full only there.
 	Blank, Full []Line
+	// shared is how many bytes of the chain come before the fork.
+	shared int64
 }
 
-// Compare sets consecutive, checked lines beside the chain name, which must hold
-// the event before the first of them.
-func (l *Ledger) Compare(name string, lines []Line) (Overlap, error) {
+// Compare sets runs of consecutive, checked lines beside the chains that they are
+// keyed by. Each chain must hold the event before its run.
+func (l *Ledger) Compare(runs map[string][]Line) (map[string]Overlap, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	o, _, err := l.compare(name, lines)
-	return o, err
+	return l.eachRun(runs, l.compare)
 }
 
-// compare also returns how many bytes of the chain come before a fork.
-func (l *Ledger) compare(name string, lines []Line) (o Overlap, shared int64, err error) {
-	if err := l.indexed(func() error { return nil }); err != nil {
-		return o, 0, err
+func (l *Ledger) eachRun(runs map[string][]Line, do func(name string, lines []Line) (Overlap, error)) (map[string]Overlap, error) {
+	overlaps, err := map[string]Overlap{}, l.indexed(func() error { return nil })
+	for name, lines := range runs {
+		if err == nil {
+			overlaps[name], err = do(name, lines)
+		}
 	}
+	return overlaps, err
+}
+
+func (l *Ledger) compare(name string, lines []Line) (o Overlap, err error) {
 	c, first := l.chain(name), lines[0]
 	joins, n := first.Seq == c.Head.Seq+1 && first.Prev == c.Head.ID, 0
 	err = c.checked(first.Seq, func(here Line, offset int64) bool {
 		joins = joins || here.Prev == first.Prev
 		switch there := lines[n]; {
 		case here.ID != there.ID:
-			o.Fork, o.Kept, shared = here.Seq, l.chains[c.forkName()] != nil, offset
+			o.Fork, o.Kept, o.shared = here.Seq, l.chains[c.forkName()] != nil, offset
 			return false
 		case here.Data != nil && there.Data == nil:
 			o.Blank = append(o.Blank, here)
@@ -96,7 +103,7 @@ func (l *Ledger) compare(name string, lines []Line) (o Overlap, shared int64, er
 		err = fmt.Errorf("%s does not hold the event before %d; try again", c.path, first.Seq)
 	}
 	o.New = len(lines) - n
-	return o, shared, err
+	return o, err
 }
 
 // forkName is by the head, so a file of that name holds all that c does.
@@ -105,19 +112,23 @@ func (c *chain) forkName() string { return c.Head.Writer + "-" + string(c.Head.I
 // Merge is Compare, and adds the events that are new. At a fork the other copy
 // takes the chain's name, and what was here goes on under another, so no event
 // is lost and no id changes.
-func (l *Ledger) Merge(name string, lines []Line) (Overlap, error) {
+func (l *Ledger) Merge(runs map[string][]Line) (map[string]Overlap, error) {
 	unlock, err := l.lock()
 	if err != nil {
-		return Overlap{}, err
+		return nil, err
 	}
 	defer unlock()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	o, shared, err := l.compare(name, lines)
+	defer l.changed()
+	return l.eachRun(runs, l.merge)
+}
+
+func (l *Ledger) merge(name string, lines []Line) (Overlap, error) {
+	o, err := l.compare(name, lines)
 	if err != nil || o.New == 0 {
 		return o, err
 	}
-	defer l.changed()
 	c := l.chain(name)
 	// What others wrote under this clone's name must not pass for its own.
 	if err := l.retire(c.Head.Writer); err != nil {
@@ -137,5 +148,5 @@ func (l *Ledger) Merge(name string, lines []Line) (Overlap, error) {
 	if err != nil {
 		return o, err
 	}
-	return o, disk.WriteFile(c.path, append(whole[:shared], data...), 0o644)
+	return o, disk.WriteFile(c.path, append(whole[:o.shared], data...), 0o644)
 }

@@ -95,11 +95,15 @@ func Remove(w *workspace.Workspace, adapter harness.Adapter) ([]Installed, error
 }
 
 // Uninstall takes out the hooks and the checkouts. The config and the record stay.
-func Uninstall(w *workspace.Workspace) ([]Installed, error) {
+func Uninstall(ctx context.Context, w *workspace.Workspace) ([]Installed, error) {
 	removed, err := []Installed{}, errors.Join(w.SetHooks(false), check.ClearPool(w.Repo.Location))
 	for _, adapter := range adapters.All() {
 		some, fault := Remove(w, adapter)
 		removed, err = append(removed, some...), errors.Join(err, fault)
 	}
-	return removed, err
+	hook, fault := RemovePrePush(ctx, w)
+	if hook.Changed {
+		removed = append(removed, Installed{Harness: "git", Path: hook.Path, Changed: true})
+	}
+	return removed, errors.Join(err, fault)
 }

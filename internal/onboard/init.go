@@ -2,6 +2,7 @@
 package onboard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -46,7 +47,9 @@ type Result struct {
 	Config string `json:"config"`
 	Origin Origin `json:"origin"`
 	// Text is the config in force.
-	Text     string    `json:"text"`
+	Text string `json:"text"`
+	// Fetched counts the events that came from the shared ledger.
+	Fetched  int       `json:"fetched"`
 	Projects []Project `json:"projects"`
 	Checks   []Tried   `json:"checks"`
 	// Carry lists ignored files that checks may need.
@@ -84,15 +87,23 @@ func Init(ctx context.Context, w *workspace.Workspace, opts Options) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	switch p, loadErr := policy.Load(ctx, w); {
+	// With no chain anywhere, the team's config comes before anyone's edit of it.
+	_, trunk, err := policy.OnTrunk(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	switch p, loadErr := r.join(ctx, w, onDisk, opts); {
 	case loadErr == nil:
-		err = r.keep(p, onDisk)
+		r.keep(p)
 	case !errors.Is(loadErr, policy.ErrNotLocked):
 		err = loadErr
-	case onDisk != nil:
-		err = r.adopt(ctx, w, onDisk, opts)
+	case trunk != "" || onDisk != nil:
+		err = r.adopt(ctx, w, []byte(cmp.Or(trunk, string(onDisk))), opts)
 	default:
 		err = r.detect(ctx, w, opts)
+	}
+	if err == nil && r.Origin != Detected {
+		err = r.compare(onDisk)
 	}
 	if err != nil {
 		return nil, err
@@ -127,18 +138,22 @@ func create(path, text string) error {
 	return disk.WriteFile(path, []byte(text), 0o644)
 }
 
-func (r *Result) keep(p *policy.Policy, onDisk []byte) error {
+func (r *Result) keep(p *policy.Policy) {
 	r.Origin, r.Text = Locked, p.Text
 	for _, c := range p.Sorted() {
 		r.Checks = append(r.Checks, Tried{Name: c.Name, Run: c.Run, Stage: c.Stage, Status: event.Deferred, Why: "not tried"})
 	}
+}
+
+// compare says how the file on disk stands to the config that is in force.
+func (r *Result) compare(onDisk []byte) error {
 	if onDisk == nil {
 		r.Notes = append(r.Notes, "The config was missing from this work tree, so the approved one was put back.")
 		return nil
 	}
 	edited, err := policy.Parse(onDisk)
-	if err == nil && !edited.Equal(p.Config) {
-		r.Notes = append(r.Notes, "The config differs, and the approved one is still in force. A person changes that with `surety approve policy -m WORDS`.")
+	if inForce, _ := policy.Given([]byte(r.Text)); err == nil && inForce != nil && !edited.Equal(inForce.Config) {
+		r.Notes = append(r.Notes, "The config here differs from the one in force, which `surety policy` prints. A person changes that with `surety approve policy -m WORDS`.")
 	}
 	return err
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
+	"surety/internal/disk"
 	"surety/internal/event"
 	"surety/internal/fail"
 	"surety/internal/ledger"
@@ -64,6 +66,13 @@ func Load(ctx context.Context, w *workspace.Workspace) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A root that came by a sync never displaces the one that this clone began with.
+	if len(roots) > 1 {
+		first, _ := os.ReadFile(rootNote(w)) // With none, the ledger's order stands.
+		if i := slices.IndexFunc(roots, func(e event.Event) bool { return string(e.ID) == string(first) }); i > 0 {
+			roots = slices.Concat(roots[i:i+1], roots[:i], roots[i+1:])
+		}
+	}
 	p := &Policy{}
 	for _, e := range append(roots, answers...) {
 		if err := p.link(e); err != nil {
@@ -76,6 +85,16 @@ func Load(ctx context.Context, w *workspace.Workspace) (*Policy, error) {
 	head := p.heads[0]
 	p.Config, p.Version, p.Text, p.FirstCommit = head.config, head.Version(), head.Text, p.versions[0].Commit
 	return p, p.followTrunk(ctx, w, head)
+}
+
+// Given returns a policy that is in force on someone else's word, with no chain.
+func Given(data []byte) (*Policy, error) {
+	config, err := parse(data, false)
+	if err != nil {
+		return nil, err
+	}
+	text := yamlfile.Text(data)
+	return &Policy{Config: config, Text: text, Version: event.Policy{Text: text}.Version()}, nil
 }
 
 // link adds the version that e starts or approves, if it counts.
@@ -162,9 +181,21 @@ func trunkText(ctx context.Context, w *workspace.Workspace) (string, error) {
 	return yamlfile.Text(data), err
 }
 
-// Forked reports whether two approved versions replace the same one. Every
-// verdict then holds until a person approves one that joins them.
-func (p *Policy) Forked() bool { return len(p.heads) > 1 }
+// OnTrunk returns the config on the remote trunk with its text, or nil if that has
+// none that can be read.
+func OnTrunk(ctx context.Context, w *workspace.Workspace) (*Config, string, error) {
+	text, err := trunkText(ctx, w)
+	if config, _ := Parse([]byte(text)); text != "" && config != nil {
+		return config, text, err
+	}
+	return nil, "", err
+}
+
+// Forked reports whether two versions that differ in meaning are both the newest.
+// Every verdict then holds until a person approves one that joins them.
+func (p *Policy) Forked() bool {
+	return slices.ContainsFunc(p.heads, func(h *version) bool { return h != p.heads[0] && !h.config.Equal(p.heads[0].config) })
+}
 
 // WasApproved reports whether c is, or once was, in force.
 func (p *Policy) WasApproved(c *Config) bool {
@@ -198,14 +229,20 @@ func Lock(ctx context.Context, w *workspace.Workspace, data []byte) error {
 		}
 		root.Trunk = event.Sum([]byte(text))
 	}
-	_, err = w.Ledger.Update(func() ([]ledger.Draft, error) {
-		if roots, err := w.Ledger.Find(ledger.Query{Types: []string{event.TypePolicy}}); err != nil || len(roots) > 0 {
+	var roots []event.Event
+	written, err := w.Ledger.Update(func() (_ []ledger.Draft, err error) {
+		if roots, err = w.Ledger.Find(ledger.Query{Types: []string{event.TypePolicy}}); err != nil || len(roots) > 0 {
 			return nil, err
 		}
 		return []ledger.Draft{{Actor: w.Actor, Body: root}}, nil
 	})
-	return err
+	if _, noted := os.Stat(rootNote(w)); err != nil || noted == nil {
+		return err
+	}
+	return disk.WriteFile(rootNote(w), []byte(append(roots, written...)[0].ID), 0o644)
 }
+
+func rootNote(w *workspace.Workspace) string { return filepath.Join(w.Repo.Home(), "policy-root") }
 
 // OnDisk returns the config file of the work tree, or nil if there is none.
 func OnDisk(w *workspace.Workspace) ([]byte, error) {

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -34,6 +36,28 @@ type Config struct {
 	TestsChanged string            `yaml:"tests_changed"`
 	Forbidden    Globs             `yaml:"forbidden"`
 	People       []Person          `yaml:"people"`
+	Verifiers    []Person          `yaml:"verifiers"`
+	Sync         Sync              `yaml:"sync"`
+}
+
+// Sync says where the ledger is shared, if not in the usual place.
+type Sync struct {
+	// Remote is a remote's name or a URL.
+	Remote string `yaml:"remote" json:"remote"`
+	Ref    string `yaml:"ref" json:"ref"`
+}
+
+// Mistake says what is wrong with s, and in which key.
+func (s Sync) Mistake() (key, why string) {
+	odd := func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) }
+	switch {
+	case strings.HasPrefix(s.Remote, "-") || strings.ContainsFunc(s.Remote, unicode.IsControl):
+		return "remote", strconv.Quote(s.Remote) + " is neither a remote's name nor a URL"
+	case s.Ref != "" && (!strings.HasPrefix(s.Ref, "refs/") || strings.Count(s.Ref, "/") < 2 || path.Clean(s.Ref) != s.Ref ||
+		strings.ContainsFunc(s.Ref, odd) || strings.Contains(s.Ref, "..")):
+		return "ref", strconv.Quote(s.Ref) + " is not the full name of a ref, such as refs/heads/surety-ledger"
+	}
+	return "", ""
 }
 
 // The values of policy_source and tests_changed that are not the default.
@@ -42,7 +66,7 @@ const (
 	TestsNote   = "note"
 )
 
-// A Person may answer requests with the key that is listed.
+// A Person may answer requests, or as a verifier seal receipts, with the key that is listed.
 type Person struct {
 	Name string `yaml:"name"`
 	Key  string `yaml:"key"`

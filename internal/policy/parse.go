@@ -16,6 +16,7 @@ import (
 
 	"surety/internal/event"
 	"surety/internal/fail"
+	"surety/internal/redact"
 	"surety/internal/report"
 	"surety/internal/shell"
 	"surety/internal/sshkey"
@@ -40,7 +41,9 @@ func parse(data []byte, judgeCommands bool) (*Config, error) {
 	doc, err := yamlfile.Decode(Path, data, c)
 	if err == nil {
 		v := validator{doc: doc, judgeCommands: judgeCommands}
-		v.config(c)
+		if v.config(c); judgeCommands {
+			v.secrets(yamlfile.Text(data))
+		}
 		err = errors.Join(v.errs...)
 	}
 	if err != nil {
@@ -74,19 +77,37 @@ func (v *validator) config(c *Config) {
 	if c.StopBudget = cmp.Or(c.StopBudget, DefaultStopBudget); c.StopBudget > maxStopBudget {
 		v.errorf(place{"stop_budget"}, "`stop_budget` is at most %s, since harnesses end a slower hook; give slow checks `stage: claim`", maxStopBudget)
 	}
-	c.Setup, c.People, c.Checks = listOrNil(c.Setup), listOrNil(c.People), mapOrNil(c.Checks)
+	c.Setup, c.People, c.Verifiers, c.Checks = listOrNil(c.Setup), listOrNil(c.People), listOrNil(c.Verifiers), mapOrNil(c.Checks)
 	for _, name := range slices.Sorted(maps.Keys(c.Checks)) {
 		c.Checks[name] = cmp.Or(c.Checks[name], &Check{})
 		c.Checks[name].Name = name
 		v.check(place{"checks", name}, c.Checks[name])
 	}
-	for i, person := range c.People {
-		p := place{"people", strconv.Itoa(i)}
-		if person.Name == "" {
-			v.errorf(p, "a person needs a `name`")
+	v.keys("people", "person", c.People)
+	v.keys("verifiers", "verifier", c.Verifiers)
+	if key, why := c.Sync.Mistake(); why != "" {
+		v.errorf(place{"sync", key}, "%s", why)
+	}
+}
+
+func (v *validator) keys(list, noun string, owners []Person) {
+	for i, owner := range owners {
+		p := place{list, strconv.Itoa(i)}
+		if owner.Name == "" {
+			v.errorf(p, "a %s needs a `name`", noun)
 		}
-		if _, err := sshkey.ParsePublic(person.Key); err != nil {
-			v.errorf(at(p, "key"), "the key of %s: %v", person.Name, err)
+		if _, err := sshkey.ParsePublic(owner.Key); err != nil {
+			v.errorf(at(p, "key"), "the key of %s: %v", owner.Name, err)
+		}
+	}
+}
+
+// secrets refuses what must not be shared, since the ledger holds a config as it is.
+func (v *validator) secrets(text string) {
+	for _, s := range redact.Find(text) {
+		if s.Certain {
+			v.errs = append(v.errs, &yamlfile.Error{File: Path, Line: 1 + strings.Count(text[:s.Start], "\n"),
+				Msg: "this looks like " + s.What + ", and the config is shared; keep it in a variable, and pass that on as in `env: {TOKEN: $TOKEN}`"})
 		}
 	}
 }

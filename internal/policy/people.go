@@ -40,15 +40,27 @@ func (c *Config) Signer(actor event.Actor, a event.Answer) (Signer, error) {
 	if err != nil {
 		return Signer{}, err
 	}
-	for _, person := range c.People {
-		if key, err := sshkey.ParsePublic(person.Key); err == nil && key.Equal(signature.Key) {
-			if signature.Touched {
-				return Signer{person.Name, Presence}, nil
-			}
-			return Signer{person.Name, Key}, nil
-		}
+	if name := owner(c.People, signature.Key); name != "" && signature.Touched {
+		return Signer{name, Presence}, nil
+	} else if name != "" {
+		return Signer{name, Key}, nil
 	}
 	return Signer{}, errors.New("the key " + signature.Key.Fingerprint() + " is not listed under `people` in the policy in force")
+}
+
+// Verifier returns the name under which c lists key as a verifier's, or "".
+func (c *Config) Verifier(key sshkey.Public) string { return owner(c.Verifiers, key) }
+
+// Lists reports whether key is that of one of c's people.
+func (c *Config) Lists(key sshkey.Public) bool { return owner(c.People, key) != "" }
+
+func owner(listed []Person, key sshkey.Public) string {
+	for _, p := range listed {
+		if theirs, err := sshkey.ParsePublic(p.Key); err == nil && theirs.Equal(key) {
+			return p.Name
+		}
+	}
+	return ""
 }
 
 // mayReplace says why an answer cannot put next in the place of c.

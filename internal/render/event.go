@@ -38,7 +38,14 @@ func summary(e event.Event) string {
 		return words("closed", b.Task, "as", string(b.Decision), within(b.Words))
 	case event.Request:
 		return words("asks", b.ID()+":", b.Summary)
+	case event.Seal:
+		return "sealed " + Count(len(b.Events), "event")
+	case event.TestList:
+		return "listed the tests of a pass"
 	case event.Answer:
+		if b.Kind == event.AskWithdrawal {
+			return words("withdrew", Count(len(event.SubjectOf[event.Withdrawal](b.Question).Events), "event")+":", b.Words)
+		}
 		if b.Approved {
 			return words("approved", b.ID()+":", b.Words)
 		}

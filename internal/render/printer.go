@@ -69,6 +69,14 @@ func Brief(text string, limit int) string {
 	return string(runes)
 }
 
+// Count gives "1 event" or "2 events".
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
 // Took gives a time in milliseconds as people say it.
 func Took(ms int64) string {
 	if d := time.Duration(ms) * time.Millisecond; d >= time.Minute {

@@ -19,6 +19,9 @@ func (p Printer) TaskLine(v task.View) {
 	} else if v.Verdict != nil && (v.State == state.Ready || *v.Verdict == event.VerifiedWithOmissions) {
 		more = fmt.Sprintf("  (last claim: %s)", *v.Verdict)
 	}
+	if len(v.Rivals) > 0 {
+		more += "  (diverged)"
+	}
 	fmt.Fprint(p.W, Safe(v.ID), "  ")
 	p.Lead(tone, fmt.Sprintf("%-9s", v.State), " %s%s", Brief(v.Title, 100), more)
 }
@@ -64,5 +67,9 @@ func (p Printer) Task(v task.View) {
 		} else {
 			p.Line("requires  %s  %s", r.ID, text)
 		}
+	}
+	for _, rival := range v.Rivals {
+		p.Lead(Warn, "diverged ", " %s edited it meanwhile, on another clone; the next `surety task edit` settles that:", rival.Author)
+		p.Diff(task.Format(v.Contract), task.Format(rival.Contract))
 	}
 }

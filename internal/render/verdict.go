@@ -28,6 +28,17 @@ func ToneOf(o event.Outcome) Tone {
 
 // Report prints the evidence, then the verdict, then what to do about it.
 func (p Printer) Report(r *verify.Report) {
+	p.Evidence(r)
+	if next := nextStep(r); next != "" {
+		p.Line("%s", next)
+	}
+	if r.Unapproved != "" {
+		p.Line("The contract's `retests` count once a person runs `surety approve task:%s -m WORDS`.", r.Unapproved)
+	}
+}
+
+// Evidence is Report without what to do.
+func (p Printer) Evidence(r *verify.Report) {
 	for _, c := range r.Checks {
 		p.Check(c)
 	}
@@ -52,12 +63,6 @@ func (p Printer) Report(r *verify.Report) {
 		}
 	}
 	p.Lead(ToneOf(r.Outcome), string(r.Outcome), ": %s", r.Reason)
-	if next := nextStep(r); next != "" {
-		p.Line("%s", next)
-	}
-	if r.Unapproved != "" {
-		p.Line("The contract's `retests` count once a person runs `surety approve task:%s -m WORDS`.", r.Unapproved)
-	}
 }
 
 func nextStep(r *verify.Report) string {
@@ -98,7 +103,7 @@ func (p Printer) Check(c verify.CheckReport) {
 		facts = append(facts, strings.Join(c.Uncontained, " and ")+" not contained")
 	}
 	if c.Reused {
-		facts = append(facts, "reused")
+		facts = append(facts, reuse(c))
 	} else if c.WallMS > 0 {
 		facts = append(facts, unitsReused(c.Units), Took(c.WallMS))
 	}
@@ -128,6 +133,16 @@ func (p Printer) Check(c verify.CheckReport) {
 	if c.Log != "" && (len(failures) > 0 || c.Status == event.Error || c.Status == event.Flaky) {
 		p.Line("  full log: %s", c.Log)
 	}
+}
+
+func reuse(c verify.CheckReport) string {
+	switch {
+	case c.SealedBy != "":
+		return "reused, as sealed by " + c.SealedBy
+	case c.Reused:
+		return "reused"
+	}
+	return ""
 }
 
 func unitsReused(units []verify.CheckReport) string {

@@ -12,6 +12,7 @@ import (
 	"surety/internal/fail"
 	"surety/internal/ledger"
 	"surety/internal/policy"
+	"surety/internal/redact"
 	"surety/internal/sshkey"
 )
 
@@ -39,7 +40,7 @@ func (d *Desk) Answer(ctx context.Context, r event.Request, reply Reply) (Ruling
 	if err != nil {
 		return Ruling{}, err
 	}
-	a := event.Answer{Question: r.Question, Approved: reply.Approve, Words: reply.Words, Task: r.Task, After: last[0].ID}
+	a := event.Answer{Question: r.Question, Approved: reply.Approve, Words: redact.Text(reply.Words), Task: r.Task, After: last[0].ID}
 	if a.Signature, err = d.sign(ctx, a.Signed(), reply.KeyFile); err != nil {
 		return Ruling{}, fail.Refusef("%w", err)
 	}
@@ -93,7 +94,7 @@ func (d *Desk) sign(ctx context.Context, message []byte, keyFile string) (string
 	home, _ := os.UserHomeDir() // With no home, no key is found there.
 	// Git's signing key may also be written out, which means that ssh-agent has it.
 	for _, key := range sshkey.InAgent(ctx) {
-		if d.lists(key) {
+		if d.policy.Lists(key) {
 			return sshkey.SignWithAgent(ctx, message, key)
 		}
 	}
@@ -108,12 +109,5 @@ func (d *Desk) sign(ctx context.Context, message []byte, keyFile string) (string
 func (d *Desk) listsFile(path string) bool {
 	text, _ := os.ReadFile(strings.TrimSuffix(path, ".pub") + ".pub") // What cannot be read does not parse.
 	key, err := sshkey.ParsePublic(string(text))
-	return err == nil && d.lists(key)
-}
-
-func (d *Desk) lists(key sshkey.Public) bool {
-	return slices.ContainsFunc(d.policy.People, func(p policy.Person) bool {
-		listed, err := sshkey.ParsePublic(p.Key)
-		return err == nil && listed.Equal(key)
-	})
+	return err == nil && d.policy.Lists(key)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"surety/internal/event"
 	"surety/internal/fail"
@@ -65,7 +66,7 @@ func (d *Desk) current(ctx context.Context) ([]event.Request, error) {
 	slices.SortFunc(recorded, func(a, b state.Recorded[event.Request]) int { return event.Compare(a.Event, b.Event) })
 	var current []event.Request
 	for _, r := range recorded {
-		if lapsed, err := d.lapsed(ctx, r.Body); err != nil {
+		if lapsed, err := d.lapsed(ctx, r.Body, r.Event); err != nil {
 			return nil, err
 		} else if !lapsed {
 			current = append(current, r.Body)
@@ -117,12 +118,23 @@ func distinct(requests []event.Request) []event.Request {
 	})
 }
 
+// quietAfter is when a request from another clone, or from CI, is taken to be
+// given up, since its branch cannot be seen from here.
+const quietAfter = 14 * 24 * time.Hour
+
 // lapsed reports whether the policy, branch or task that r is about has moved on.
-func (d *Desk) lapsed(ctx context.Context, r event.Request) (bool, error) {
-	if r.Kind == event.AskPolicy {
-		return d.policy.Propose([]byte(event.SubjectOf[event.Policy](r.Question).Text)).ID() != r.ID(), nil
+func (d *Desk) lapsed(ctx context.Context, r event.Request, e event.Event) (bool, error) {
+	branch, _ := event.BranchOf(r.Line)
+	switch here := d.w.Ledger.Wrote(e) && !strings.HasPrefix(r.Line, event.CILine("")); {
+	case r.Kind == event.AskPolicy && d.policy.Propose([]byte(event.SubjectOf[event.Policy](r.Question).Text)).ID() != r.ID():
+		return true, nil
+	case !here && r.Task == "":
+		last, err := d.source(r)
+		return last == nil || time.Since(last.Event.Time) > quietAfter, err
+	case r.Kind == event.AskPolicy:
+		return false, nil
 	}
-	if branch, ok := strings.CutPrefix(r.Line, event.BranchLine("")); ok && branch != "" {
+	if branch != "" {
 		tip, err := d.w.Repo.Commit(ctx, "refs/heads/"+branch)
 		if err != nil || tip.ID != "" {
 			return false, err
@@ -151,7 +163,7 @@ func (d *Desk) policyEdit() (*event.Request, *policy.Config, error) {
 }
 
 // Find returns the request that name stands for: an id or the start of one,
-// "policy" for the config as it now stands, or "task:ID" for a contract.
+// "policy" for the config as it now stands, "task:ID" for a contract, or a HoldName.
 func (d *Desk) Find(ctx context.Context, name string) (event.Request, error) {
 	if id, ok := strings.CutPrefix(name, "task:"); ok {
 		t, err := d.w.Task(id)
@@ -159,6 +171,9 @@ func (d *Desk) Find(ctx context.Context, name string) (event.Request, error) {
 			return event.Request{}, err
 		}
 		return ForContract(t), nil
+	}
+	if entries, ok := strings.CutPrefix(name, holdMark); ok {
+		return d.spelt(entries)
 	}
 	if name != "policy" {
 		return d.findID(ctx, name)

@@ -4,9 +4,7 @@ package request
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"surety/internal/event"
 	"surety/internal/ledger"
@@ -17,6 +15,9 @@ import (
 
 // A Desk holds the requests of a workspace, judged by the policy in force.
 type Desk struct {
+	// Believes, if set, says whose word counts without a signature.
+	Believes func(event.Event) bool
+
 	w      *workspace.Workspace
 	policy *policy.Policy
 	// signers spares checking a signature once for each entry that it answers.
@@ -25,7 +26,7 @@ type Desk struct {
 
 // NewDesk returns the desk of w under p.
 func NewDesk(w *workspace.Workspace, p *policy.Policy) *Desk {
-	return &Desk{w, p, map[event.Digest]*policy.Signer{}}
+	return &Desk{w: w, policy: p, signers: map[event.Digest]*policy.Signer{}}
 }
 
 // A Ruling is an answer that counts.
@@ -62,11 +63,24 @@ func (d *Desk) rulings(key event.Key) ([]Ruling, error) {
 func (d *Desk) signer(a state.Recorded[event.Answer]) *policy.Signer {
 	if _, known := d.signers[a.Event.ID]; !known {
 		d.signers[a.Event.ID] = nil
-		if signer, err := d.policy.Signer(a.Event.Actor, a.Body); err == nil {
+		if signer, err := d.policy.Signer(a.Event.Actor, a.Body); err == nil && (signer.Grade != policy.Unsigned || d.believes(a.Event)) {
 			d.signers[a.Event.ID] = &signer
 		}
 	}
 	return d.signers[a.Event.ID]
+}
+
+func (d *Desk) believes(e event.Event) bool { return d.Believes == nil || d.Believes(e) }
+
+// NewestPolicy returns the last approval of a config that counts, or nil.
+func (d *Desk) NewestPolicy() (*Ruling, error) {
+	rulings, err := d.rulings(event.KindKey(event.AskPolicy))
+	for _, r := range slices.Backward(rulings) {
+		if r.Approved {
+			return &r, err
+		}
+	}
+	return nil, err
 }
 
 // HoldRuling returns the newest ruling on a flagged entry, or nil. A waiver is
@@ -153,7 +167,7 @@ func (d *Desk) Standing(t *state.Task) (Standing, error) {
 			return Standing{}, err
 		}
 		// With people listed, a shell that looks like a person's proves nothing.
-		s.Approved = v.Event.Actor.Kind == event.ByPerson && len(d.policy.People) == 0
+		s.Approved = v.Event.Actor.Kind == event.ByPerson && len(d.policy.People) == 0 && d.believes(v.Event)
 		if ruling != nil {
 			s.Approved = ruling.Approved
 		}
@@ -167,24 +181,4 @@ func (d *Desk) Standing(t *state.Task) (Standing, error) {
 	slices.Sort(s.Narrowed)
 	s.Narrowed = slices.Compact(s.Narrowed)
 	return s, nil
-}
-
-// maxListed is how many of a hold's flags its request spells out.
-const maxListed = 500
-
-// ForHold returns the one request that covers all of flags.
-func ForHold(flags []event.Flag) event.Request {
-	var hold event.Hold
-	var kinds []string
-	counts := map[event.FlagKind]int{}
-	for _, f := range flags {
-		hold.Entries = append(hold.Entries, f.Binding)
-		counts[f.Kind]++
-	}
-	for _, kind := range slices.Sorted(maps.Keys(counts)) {
-		kinds = append(kinds, fmt.Sprintf("%s (%d)", kind.Title(), counts[kind]))
-	}
-	slices.Sort(hold.Entries)
-	hold.Entries = slices.Compact(hold.Entries)
-	return event.Request{Question: event.Ask(event.AskHold, hold), Summary: strings.Join(kinds, "; "), Flags: flags[:min(len(flags), maxListed)]}
 }

@@ -10,15 +10,24 @@ import (
 	"surety/internal/git"
 	"surety/internal/ledger"
 	"surety/internal/policy"
+	"surety/internal/state"
 )
 
 // Source returns the newest verdict that raised r, or nil if none still does.
 func (d *Desk) Source(r event.Request) (*event.Verdict, error) {
+	last, err := d.source(r)
+	if last == nil {
+		return nil, err
+	}
+	return &last.Body, err
+}
+
+func (d *Desk) source(r event.Request) (*state.Recorded[event.Verdict], error) {
 	last, err := d.w.Verdicts(ledger.Query{Key: event.LineKey(r.Line), Last: 1})
 	if len(last) == 0 || len(last[0].Body.Requests) == 0 {
 		return nil, err
 	}
-	return &last[0].Body, err
+	return &last[0], err
 }
 
 // checkSubject refuses a yes that would not mean what the person takes it to.
@@ -45,10 +54,11 @@ func (d *Desk) checkSubject(ctx context.Context, r event.Request, approve bool) 
 
 // changesSince lists the edits since r was raised, if it was about the files here.
 func (d *Desk) changesSince(ctx context.Context, r event.Request) ([]git.Change, error) {
-	v, err := d.Source(r)
-	if v == nil || v.Worktree != d.w.Repo.Worktree() {
+	last, err := d.source(r)
+	if last == nil || last.Body.InCI() || !d.w.IsHere(last.Event, last.Body.Worktree) {
 		return nil, err
 	}
+	v := last.Body
 	branch, err := d.w.Repo.Branch(ctx)
 	if err != nil || v.Branch != branch || v.Line == event.RevLine(v.Tree) {
 		return nil, err

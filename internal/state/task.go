@@ -115,6 +115,19 @@ func (t *Task) judge(v Recorded[event.Verdict]) {
 // Current returns the version of the contract that stands.
 func (t *Task) Current() event.ContractVersion { return t.Versions[len(t.Versions)-1].Body }
 
+// Rivals returns the versions that other clones wrote beside the one that stands,
+// and that no later edit has taken account of.
+func (t *Task) Rivals() []Recorded[event.ContractVersion] {
+	settled := map[event.Digest]bool{t.Current().Version: true}
+	for _, v := range t.Versions {
+		for _, id := range append([]event.Digest{v.Body.Prev}, v.Body.Joins...) {
+			settled[id] = true
+		}
+	}
+	// Two clones may each file the delta task of one omission.
+	return slices.DeleteFunc(slices.Clone(t.Versions), func(v Recorded[event.ContractVersion]) bool { return settled[v.Body.Version] || v.Body.Prev == "" })
+}
+
 // Holder returns who has the task at the time now, if anyone does.
 func (t *Task) Holder(now time.Time) (event.Actor, bool) {
 	if t.Lease == nil || !now.Before(t.Lease.Body.Until) {

@@ -13,6 +13,7 @@ import (
 	"surety/internal/fail"
 	"surety/internal/ledger"
 	"surety/internal/policy"
+	"surety/internal/redact"
 	"surety/internal/state"
 	"surety/internal/workspace"
 )
@@ -44,7 +45,11 @@ func settle(ctx context.Context, w *workspace.Workspace, d *Draft) error {
 			checks = slices.Compact(slices.Sorted(slices.Values(append(checks, edited.Names()...))))
 		}
 	}
-	if err := d.settle(checks); err != nil || d.Parent == "" {
+	if err := d.settle(checks); err != nil {
+		return err
+	}
+	// A version is named by its text, so that has to be what the ledger will hold.
+	if d.Contract, err = redact.Value(d.Contract); err != nil || d.Parent == "" {
 		return err
 	}
 	parent, err := w.Task(d.Parent)
@@ -56,19 +61,23 @@ func settle(ctx context.Context, w *workspace.Workspace, d *Draft) error {
 }
 
 // Edit makes d the contract of the task, in place of the version from. An edit
-// that changes nothing records nothing.
+// that changes nothing records nothing, unless it settles the task's rivals.
 func Edit(ctx context.Context, w *workspace.Workspace, from event.ContractVersion, d *Draft) error {
 	if err := settle(ctx, w, d); err != nil {
 		return err
 	}
 	return update(w, from.Task, func(t *state.Task) (event.Body, error) {
+		next := event.NewContractVersion(t.ID, from.Version, d.Contract)
+		for _, rival := range t.Rivals() {
+			next.Joins = append(next.Joins, rival.Body.Version)
+		}
 		switch now := t.Current(); {
 		case now.Version != from.Version:
 			return nil, fail.Refusef("someone else edited %s meanwhile; see `surety task show %[1]s` and edit it again", t.ID)
-		case event.NewContractVersion(t.ID, now.Prev, d.Contract).Version == now.Version:
+		case event.NewContractVersion(t.ID, now.Prev, d.Contract).Version == now.Version && next.Joins == nil:
 			return nil, nil
 		}
-		return event.NewContractVersion(t.ID, from.Version, d.Contract), nil
+		return next, nil
 	})
 }
 

@@ -25,13 +25,21 @@ type View struct {
 	StaleWhy string         `json:"stale_why,omitempty"`
 	Evidence *event.Verdict `json:"evidence,omitempty"`
 	// Approved is true if a person wrote or approved the contract as it stands.
-	Approved bool        `json:"approved"`
-	Narrowed []string    `json:"narrowed,omitempty"`
-	Author   event.Actor `json:"author"`
-	Created  time.Time   `json:"created"`
-	Base     string      `json:"base,omitempty"`
-	Lease    *LeaseView  `json:"lease,omitempty"`
-	Closure  *CloseView  `json:"closure,omitempty"`
+	Approved bool     `json:"approved"`
+	Narrowed []string `json:"narrowed,omitempty"`
+	// Rivals were written beside this contract on other clones. The next edit settles them.
+	Rivals  []Rival     `json:"rivals,omitempty"`
+	Author  event.Actor `json:"author"`
+	Created time.Time   `json:"created"`
+	Base    string      `json:"base,omitempty"`
+	Lease   *LeaseView  `json:"lease,omitempty"`
+	Closure *CloseView  `json:"closure,omitempty"`
+}
+
+// A Rival is a version of a contract that does not stand, though nobody replaced it.
+type Rival struct {
+	Author   event.Actor    `json:"author"`
+	Contract event.Contract `json:"contract"`
 }
 
 // A LeaseView is a lease that has not run out.
@@ -97,6 +105,9 @@ func viewsAt(w *workspace.Workspace, p *policy.Policy, now state.Present, tasks 
 			ID: t.ID, State: t.State(now), Contract: t.Current().Contract, Stale: t.Stale(now) != "", StaleWhy: t.Stale(now),
 			Approved: standing.Approved, Narrowed: standing.Narrowed,
 			Author: t.Versions[0].Event.Actor, Created: t.Versions[0].Event.Time, Base: t.Base,
+		}
+		for _, rival := range t.Rivals() {
+			v.Rivals = append(v.Rivals, Rival{rival.Event.Actor, rival.Body.Contract})
 		}
 		if t.Verdict != nil {
 			v.Verdict, v.Evidence = &t.Verdict.Body.Outcome, &t.Verdict.Body

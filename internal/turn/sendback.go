@@ -9,6 +9,7 @@ import (
 	"surety/internal/event"
 	"surety/internal/git"
 	"surety/internal/ledger"
+	"surety/internal/redact"
 	"surety/internal/state"
 	"surety/internal/verify"
 )
@@ -33,7 +34,8 @@ type SendBack struct {
 func (s *stop) sendBack(ctx context.Context, r *verify.Report, before []string) (err error) {
 	var back SendBack
 	var raised []string
-	block := event.Block{Agent: s.w.Actor, Said: strings.ToValidUTF8(s.said[:min(len(s.said), maxSaid)], ""), Verdict: r.ID, Failures: []string{}}
+	said := redact.Text(s.said) // Before it is cut, which could leave a secret unrecognisable.
+	block := event.Block{Agent: s.w.Actor, Said: strings.ToValidUTF8(said[:min(len(said), maxSaid)], ""), Verdict: r.ID, Failures: []string{}}
 	for _, c := range r.Checks {
 		c.Failures = slices.DeleteFunc(slices.Clone(c.Failures), func(f verify.Failure) bool { return f.Origin != verify.ThisTurn || f.Waived })
 		if c.Stalled == verify.ThisTurn {

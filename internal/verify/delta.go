@@ -8,6 +8,7 @@ import (
 
 	"surety/internal/event"
 	"surety/internal/ledger"
+	"surety/internal/redact"
 	"surety/internal/state"
 )
 
@@ -46,6 +47,9 @@ func (j *judge) fileOmissions(user string) ([]ledger.Draft, error) {
 		c.Title, c.Parent, c.Requires, c.Retests = r.Text, j.task.ID, []event.Requirement{r}, nil
 		c.Owner = cmp.Or(j.claim.Owner, parent.Owner, user, j.w.Actor.String())
 		c.Trigger = cmp.Or(j.claim.Trigger, trigger)
+		if c, err = redact.Value(c); err != nil {
+			return nil, err
+		}
 		delta := event.NewContractVersion(id, "", c)
 		delta.Omission = o.ID
 		drafts = append(drafts, ledger.Draft{Actor: event.Surety(), Body: delta})

@@ -44,6 +44,8 @@ func always(why string) excuse { return func(event.Flag) string { return why } }
 func (j *judge) excuses() ([]excuse, error) {
 	if j.policy.TestsChanged == policy.TestsNote {
 		return []excuse{always("the policy has tests_changed: note")}, nil
+	} else if j.opts.CI != nil {
+		return nil, nil
 	}
 	tasks, err := j.w.Tasks(false)
 	if err != nil {
@@ -82,12 +84,15 @@ func (j *judge) isWorkingOn(t *state.Task) bool {
 		return t.ID == j.task.ID
 	}
 	_, leased := t.Holder(time.Now())
-	return leased && t.Lease.Body.Worktree == j.report.Worktree || t.Verdict != nil && t.Verdict.Body.Worktree == j.report.Worktree
+	return leased && j.w.IsHere(t.Lease.Event, t.Lease.Body.Worktree) || t.Verdict != nil && j.w.IsHere(t.Verdict.Event, t.Verdict.Body.Worktree)
 }
 
 // clearedEarlier carries over what a contract or an attestation cleared for
 // another task, so that the next piece of work on top of it is not asked again.
 func (j *judge) clearedEarlier(f event.Flag) (string, error) {
+	if j.opts.CI != nil {
+		return j.clearedByTask(f)
+	}
 	verdicts, err := j.w.Verdicts(ledger.Query{Key: event.BindingKey(f.Binding), Last: 1})
 	for _, v := range verdicts {
 		for _, earlier := range v.Body.Flags {

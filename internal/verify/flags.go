@@ -29,6 +29,8 @@ func (j *judge) flagPolicy(ctx context.Context) error {
 	onBase, err := j.w.Repo.ReadFile(ctx, j.base.Tree, policy.Path)
 	if err != nil {
 		return err
+	} else if j.opts.CI != nil {
+		return j.flagConfig(onBase)
 	}
 	f := event.Flag{Kind: event.FlagPolicyEdited, Path: policy.Path}
 	if j.config == nil {

@@ -7,6 +7,7 @@ import (
 
 	"surety/internal/check"
 	"surety/internal/event"
+	"surety/internal/forge"
 	"surety/internal/ledger"
 	"surety/internal/report"
 	"surety/internal/units"
@@ -23,6 +24,10 @@ type Report struct {
 	Checks []CheckReport `json:"checks"`
 	// Unapproved is a task whose retests would clear a hold if a person approved it.
 	Unapproved string `json:"unapproved,omitempty"`
+	// These are set in CI. Remarks are about the run, not the work.
+	SealedBy    string             `json:"sealed_by,omitempty"`
+	Remarks     []string           `json:"remarks,omitempty"`
+	Annotations []forge.Annotation `json:"annotations,omitempty"`
 }
 
 // A CheckReport is a check's result with what a reader needs to act on it.
@@ -91,7 +96,7 @@ func (j *judge) conclude(ctx context.Context) (*Report, error) {
 func (j *judge) reportOn(r *run) CheckReport {
 	c := CheckReport{Failures: r.failures, Stalled: r.stalled, WallMS: r.first.WallMS, CheckResult: event.CheckResult{
 		Name: r.check.Name, Unit: cmp.Or(units.All(r.check.Units.Kind, r.check.Run), "."), Status: r.status, Why: r.why,
-		Reused: r.first.Reused, Tests: r.first.Tests, Receipt: r.first.ID, Compared: r.compared, Uncontained: r.uncontained(),
+		Reused: r.first.Reused, SealedBy: r.first.SealedBy, Tests: r.first.Tests, Receipt: r.first.ID, Compared: r.compared, Uncontained: r.uncontained(),
 		Flaky: check.Names(slices.Concat(r.flaky, slices.DeleteFunc(slices.Clone(r.first.List), func(c report.Case) bool { return !c.Flaky }))),
 	}}
 	for _, f := range r.failures {

@@ -52,6 +52,8 @@ func (j *judge) findBase(ctx context.Context) (err error) {
 		if j.base, err = j.w.Repo.Commit(ctx, j.opts.Base); err == nil && j.base.ID == "" {
 			return fail.Usagef("--base: %q names no commit", j.opts.Base)
 		}
+	case j.opts.CI != nil:
+		j.base, err = j.ciBase(ctx)
 	case j.task != nil:
 		j.base, err = j.policy.TaskBase(ctx, j.w, j.tip, j.task.Base)
 	default:
@@ -110,7 +112,10 @@ func (j *judge) findPlace(ctx context.Context) (err error) {
 	if j.branch, err = j.w.Repo.Branch(ctx); err != nil {
 		return err
 	}
-	j.line = event.BranchLine(j.branch)
+	writer, err := j.w.Ledger.Writer()
+	if j.line = event.BranchLine(j.branch, writer); err != nil {
+		return err
+	}
 	return j.findBase(ctx)
 }
 
@@ -157,7 +162,9 @@ func (j *judge) blankVerdict() event.Verdict {
 	if j.opts.Turn != nil && j.opts.Turn.Shared {
 		v.Builder = event.Surety()
 	}
-	if v.ChosenBase {
+	if j.opts.CI != nil {
+		v.Line = event.CILine(cmp.Or(j.opts.CI.Name, j.branch, j.tip.ID))
+	} else if v.ChosenBase {
 		v.Line = "base:" + j.base.ID
 	}
 	return v

@@ -3,6 +3,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -30,6 +31,8 @@ type Options struct {
 	Full bool
 	// Explain says why each check and unit ran or was reused.
 	Explain bool
+	// CI is set for a run in CI, where all stages run.
+	CI *CI
 	// Turn is set at an agent's stop.
 	Turn *Turn
 	// Progress is told what is happening.
@@ -60,6 +63,7 @@ type judge struct {
 	runner *check.Runner
 	opts   Options
 	subject
+	ci inCI
 
 	task  *state.Task // if the claim is on one
 	claim *Claim      // nil if only the tree is judged
@@ -84,31 +88,46 @@ func Tree(ctx context.Context, w *workspace.Workspace, opts Options) (*Report, e
 	if err := j.gather(ctx); err != nil {
 		return nil, err
 	}
-	return j.conclude(ctx)
+	r, err := j.conclude(ctx)
+	if err == nil && opts.CI != nil {
+		err = j.finishCI(ctx)
+	}
+	return r, err
 }
 
 func newJudge(ctx context.Context, w *workspace.Workspace, opts Options, task *state.Task) (*judge, error) {
-	p, err := policy.Load(ctx, w)
+	j := &judge{w: w, opts: opts, task: task}
+	err := j.findPolicy(ctx)
+	if err == nil {
+		err = j.findSubject(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if opts.Stage == "" {
-		opts.Stage = event.AtClaim
-	}
-	j := &judge{w: w, policy: p, desk: request.NewDesk(w, p), opts: opts, task: task}
-	if err := j.findSubject(ctx); err != nil {
-		return nil, err
-	}
-	if j.runner, err = check.NewRunner(w, p.Config); err != nil {
+	if j.runner, err = check.NewRunner(w, j.policy.Config); err != nil {
 		return nil, err
 	}
 	j.runner.Progress, j.runner.Full, j.runner.Explain = opts.Progress, opts.Full, opts.Explain
 	if opts.Turn != nil {
 		j.runner.Deadline = opts.Turn.Deadline
 	}
+	if ci := opts.CI; ci != nil {
+		j.runner.Wary, j.runner.Sealing, j.runner.Hidden = true, ci.Key != nil, []string{ci.KeyFile}
+	}
 	j.report.Verdict = j.blankVerdict()
 	j.runner.Task = j.report.Task
 	return j, nil
+}
+
+func (j *judge) findPolicy(ctx context.Context) (err error) {
+	if j.opts.CI != nil {
+		j.opts.Stage, j.opts.anyConfig = event.AtCI, true
+		return j.ciPolicy(ctx)
+	}
+	j.opts.Stage = cmp.Or(j.opts.Stage, event.AtClaim)
+	j.policy, err = policy.Load(ctx, j.w)
+	j.desk = request.NewDesk(j.w, j.policy)
+	return err
 }
 
 // gather runs all that the verdict needs, and notes what each step shows.

@@ -35,7 +35,7 @@ func (j *judge) flagFailures(context.Context) error {
 // commit, or of a test that may have been bent, is no repair.
 func (j *judge) endWaivers(context.Context) error {
 	failing, err := j.w.Ledger.Subjects(event.BindingKey(""), true)
-	if len(failing) == 0 || j.opts.Rev != "" || j.opts.Base != "" || j.incomparable {
+	if len(failing) == 0 || j.opts.Rev != "" || j.opts.Base != "" || j.opts.CI != nil || j.incomparable {
 		return err
 	}
 	for _, f := range j.report.Flags {

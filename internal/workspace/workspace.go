@@ -57,6 +57,11 @@ func ForHook(dir string, agent event.Actor) (*Workspace, bool) {
 	return nil, false
 }
 
+// IsHere reports whether e, which names a work tree of its clone, is about this one.
+func (w *Workspace) IsHere(e event.Event, worktree string) bool {
+	return worktree == w.Repo.Worktree() && w.Ledger.Wrote(e)
+}
+
 func (w *Workspace) hooksMark() string { return filepath.Join(w.Repo.Home(), "hooks-on") }
 
 // HooksOn reports whether init has been run in this clone. Until then a hook
