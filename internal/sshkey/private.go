@@ -2,6 +2,10 @@ package sshkey
 
 import (
 	"bytes"
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/rand"
+	"crypto/rsa"
 	"errors"
 
 	"github.com/hiddeco/sshsig"
@@ -12,6 +16,7 @@ import (
 // no other program.
 type Private struct {
 	signer ssh.Signer
+	raw    crypto.PrivateKey
 }
 
 // ParsePrivate reads a key as ssh-keygen or openssl writes it. The error never
@@ -25,7 +30,7 @@ func ParsePrivate(text []byte) (*Private, error) {
 		return nil, errors.New("this is not a private key; give the whole of the file that `ssh-keygen -t ed25519` writes, not its .pub")
 	}
 	signer, err := ssh.NewSignerFromKey(raw)
-	return &Private{signer}, err
+	return &Private{signer, raw}, err
 }
 
 // Public returns the other half.
@@ -38,4 +43,22 @@ func (p *Private) Sign(message []byte) (string, error) {
 		return "", err
 	}
 	return string(sshsig.Armor(sig)), nil
+}
+
+// SignBare returns a signature with none of SSH's framing, as tools that know
+// only the key's algorithm expect: Ed25519, ECDSA in ASN.1 with the SHA-2 hash
+// of the curve's size, or RSA-PSS with SHA-256.
+func (p *Private) SignBare(message []byte) ([]byte, error) {
+	signer, ok := p.raw.(crypto.Signer)
+	if !ok {
+		return nil, errors.New("this kind of key is obsolete; make one with `ssh-keygen -t ed25519 -N ''`")
+	}
+	var opts crypto.SignerOpts = crypto.Hash(0)
+	switch key := signer.Public().(type) {
+	case *rsa.PublicKey:
+		opts = &rsa.PSSOptions{SaltLength: rsa.PSSSaltLengthEqualsHash, Hash: crypto.SHA256}
+	case *ecdsa.PublicKey:
+		opts = map[int]crypto.Hash{256: crypto.SHA256, 384: crypto.SHA384, 521: crypto.SHA512}[key.Params().BitSize]
+	}
+	return crypto.SignMessage(signer, rand.Reader, message, opts)
 }
