@@ -54,6 +54,8 @@ func summary(e event.Event) string {
 		return words(string(b.Ending), string(b.Outcome), within(strings.Join(b.Files, " "), counted(b.Commands, "commands"), counted(b.Blocks, "blocks")))
 	case event.Block:
 		return words("sent back", b.Agent.String(), within(strings.Join(b.Failures, ", "), counted(len(b.Holds), "holds")), said(b.Said))
+	case event.Imported:
+		return words("history from", b.Source+":", b.Kind, b.Subject, within(When(b.Time)))
 	}
 	if e.Data == nil {
 		return "withdrawn"
