@@ -3,5 +3,6 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) ledgerCommand() *cobra.Command {
-	return group("ledger", "Audit, convert and look after the record", a.checkCommand(), a.repairCommand(), a.withdrawCommand())
+	return group("ledger", "Audit, convert and look after the record",
+		a.checkCommand(), a.repairCommand(), a.withdrawCommand(), a.exportCommand(), a.importCommand())
 }
