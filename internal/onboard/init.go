@@ -153,7 +153,7 @@ func (r *Result) compare(onDisk []byte) error {
 	}
 	edited, err := policy.Parse(onDisk)
 	if inForce, _ := policy.Given([]byte(r.Text)); err == nil && inForce != nil && !edited.Equal(inForce.Config) {
-		r.Notes = append(r.Notes, "The config here differs from the one in force, which `surety policy` prints. A person changes that with `surety approve policy -m WORDS`.")
+		r.Notes = append(r.Notes, "The config differs, and the approved one is still in force. A person changes that with `surety approve policy -m WORDS`.")
 	}
 	return err
 }

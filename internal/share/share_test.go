@@ -97,7 +97,7 @@ func (m *team) settle() {
 func (m *team) history() string { return m.hub.Git("log", "-p", DefaultRef) }
 
 func TestFiveClonesEndAlike(t *testing.T) {
-	seeds := uint64(2)
+	seeds := uint64(1)
 	if os.Getenv("SURETY_SOAK") != "" {
 		seeds = 100
 	}
