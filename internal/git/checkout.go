@@ -33,6 +33,7 @@ type Checkout struct {
 // for those that Strays could not list or that would sway git. The caller has
 // dir and index to itself.
 func (r *Repo) Checkout(ctx context.Context, tree, dir, index string) (*Checkout, error) {
+	defer r.hold(ctx)(tree)
 	return r.checkout(ctx, tree, dir, index, func() (string, error) { return r.commitOf(ctx, tree) })
 }
 

@@ -18,6 +18,7 @@ const looseLimit = 100
 // Keep copies into the private store every object of tree that only the
 // user's store has, so that the tree outlives any git gc there.
 func (r *Repo) Keep(ctx context.Context, tree string) error {
+	defer r.hold(ctx)(tree)
 	last := r.lastKept()
 	if last == tree {
 		return nil
@@ -97,9 +98,7 @@ func (r *Repo) copyMissing(ctx context.Context, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	// Stop a partial clone from fetching what the private store alone lacks.
-	alone := call{alone: true, env: []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}}
-	alone.stdin = []byte(strings.Join(ids, "\n") + "\n")
+	alone := call{alone: true, env: noFetch(), stdin: asLines(ids)}
 	states, err := r.write(ctx, alone, "cat-file", "--batch-check=")
 	if err != nil {
 		return err
@@ -110,7 +109,7 @@ func (r *Repo) copyMissing(ctx context.Context, ids []string) error {
 			missing = append(missing, id)
 		}
 	}
-	list := call{stdin: []byte(strings.Join(missing, "\n") + "\n")}
+	list := call{stdin: asLines(missing)}
 	switch {
 	case len(missing) == 0:
 		return nil

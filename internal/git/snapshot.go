@@ -24,13 +24,13 @@ type Snapshot struct {
 
 // Snapshot records the work tree in the private store.
 func (r *Repo) Snapshot(ctx context.Context) (Snapshot, error) {
-	large := r.loadLargeFiles()
+	release, large := r.hold(ctx), r.loadLargeFiles()
 	s, err := r.snapshot(ctx, large)
 	if err != nil && ctx.Err() == nil && len(large.known) > 0 {
 		clear(large.known) // git gc may have dropped a blob that we remembered.
 		s, err = r.snapshot(ctx, large)
 	}
-	if err != nil {
+	if release(s.Tree); err != nil {
 		return Snapshot{}, fmt.Errorf("snapshot the work tree: %w", err)
 	}
 	return s, nil

@@ -163,7 +163,9 @@ func (r *Repo) With(ctx context.Context, tree string, entries ...Entry) (string,
 }
 
 // edit returns tree as change leaves it in a temporary index.
-func (r *Repo) edit(ctx context.Context, tree string, change func(index string) error) (string, error) {
+func (r *Repo) edit(ctx context.Context, tree string, change func(index string) error) (edited string, err error) {
+	release := r.hold(ctx)
+	defer func() { release(edited) }()
 	index, remove, err := r.tempIndex()
 	if err != nil {
 		return "", err
@@ -193,9 +195,11 @@ func (r *Repo) setEntries(ctx context.Context, index string, idLen int, entries 
 	return err
 }
 
+const tempIndexPrefix = "surety-index-"
+
 // tempIndex returns a path at which no index exists yet.
 func (r *Repo) tempIndex() (path string, remove func(), err error) {
-	dir, err := os.MkdirTemp("", "surety-index-")
+	dir, err := os.MkdirTemp("", tempIndexPrefix)
 	if err != nil {
 		return "", nil, err
 	}
