@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +27,9 @@ func (a *app) snapshotCommand() *cobra.Command {
 	diff := &cobra.Command{
 		Use: "diff {TREE | TASK}", Short: "Print what a judged tree changed, as a patch", Args: cobra.ExactArgs(1),
 		RunE: a.withKeptTree(func(ctx context.Context, w *workspace.Workspace, kept keptTree, _ []string) error {
+			if whole, err := w.Repo.HasWhole(ctx, kept.Base); !whole && kept.Base != "" {
+				return cmp.Or(err, fail.Usagef("its base, the commit %s, is not here; fetch it, or use `surety snapshot export`", event.Short(kept.Base)))
+			}
 			patch, err := w.Repo.Patch(ctx, kept.Base, kept.Tree)
 			if kept.Patch = string(patch); err != nil {
 				return err
@@ -57,20 +62,38 @@ func (a *app) snapshotCommand() *cobra.Command {
 // withKeptTree takes the first argument for a tree, or a task whose last claim names one.
 func (a *app) withKeptTree(do func(context.Context, *workspace.Workspace, keptTree, []string) error) func(*cobra.Command, []string) error {
 	return a.inRepo(func(ctx context.Context, w *workspace.Workspace, args []string) error {
-		named, err := w.Repo.Commit(ctx, args[0])
+		kept, err := judgedTree(ctx, w, args[0])
 		if err != nil {
 			return err
-		}
-		q := ledger.Query{Key: event.TreeKey(named.Tree), Last: 1}
-		if t, err := w.Task(args[0]); err == nil && named.Tree == "" {
-			q.Key = event.TaskKey(t.ID)
-		}
-		verdicts, err := w.Verdicts(q)
-		if err != nil {
-			return err
-		} else if len(verdicts) == 0 {
+		} else if kept.Tree == "" {
 			return fail.Usagef("no verdict kept %q; `surety log --type verdict` names the trees", args[0])
 		}
-		return do(ctx, w, keptTree{Tree: verdicts[0].Body.Tree, Base: verdicts[0].Body.Base}, args)
+		if whole, err := w.Repo.HasWhole(ctx, kept.Tree); !whole {
+			return cmp.Or(err, fail.Usagef("the tree %s is not here: it was pruned, or judged on another clone", event.Short(kept.Tree)))
+		}
+		return do(ctx, w, kept, args)
 	})
+}
+
+// judgedTree finds the newest verdict that name leads to. Without one the Tree is "".
+func judgedTree(ctx context.Context, w *workspace.Workspace, name string) (kept keptTree, err error) {
+	named, err := w.Repo.Commit(ctx, name)
+	if err != nil {
+		return kept, err
+	}
+	q, prefix := ledger.Query{Types: []string{event.TypeVerdict}, Key: event.TreeKey(named.Tree), Last: 1}, ""
+	switch t, err := w.Task(name); {
+	case named.Tree != "":
+	case err == nil:
+		q.Key = event.TaskKey(t.ID)
+	case len(name) >= 4 && strings.Trim(name, "0123456789abcdef") == "": // Git cannot complete the id of a tree that it lacks.
+		q.Key, q.Last, prefix = "", 0, name
+	}
+	err = w.Ledger.Walk(q, func(e event.Event) error {
+		if v, ok := e.Body().(event.Verdict); ok && strings.HasPrefix(v.Tree, prefix) {
+			kept = keptTree{Tree: v.Tree, Base: v.Base}
+		}
+		return nil
+	})
+	return kept, err
 }
