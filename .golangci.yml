@@ -36,7 +36,7 @@ linters:
           files:
             - "**/internal/**"
             - "!$test"
-            - "!**/internal/{cli,hook,demo,render,exchange,health,onboard,task,turn,verify,check,share,request,policy,workspace,ledger,state,units}/**"
+            - "!**/internal/{cli,hook,demo,render,exchange,health,onboard,task,turn,verify,check,prune,share,request,policy,workspace,ledger,state,units}/**"
           deny: [{pkg: surety/, desc: "an outside-world package knows nothing of Surety's rules"}]
           allow: [surety/internal/disk, surety/internal/harness, surety/internal/shell]
         units:

@@ -29,11 +29,13 @@ const (
 
 // A Finding is the result of one examination.
 type Finding struct {
-	// Topic is ledger, policy, hooks, sandbox, keys, check or control.
+	// Topic is ledger, policy, hooks, sandbox, keys, disk, check or control.
 	Topic  string `json:"topic"`
 	Name   string `json:"name,omitempty"`
 	Level  Level  `json:"level"`
 	Detail string `json:"detail"`
+	// Bytes is what a part takes on disk.
+	Bytes *int64 `json:"bytes,omitempty"`
 }
 
 type doctor struct {
@@ -44,7 +46,7 @@ type doctor struct {
 }
 
 func (d *doctor) say(level Level, topic, name, format string, args ...any) {
-	d.findings = append(d.findings, Finding{topic, name, level, fmt.Sprintf(format, args...)})
+	d.findings = append(d.findings, Finding{topic, name, level, fmt.Sprintf(format, args...), nil})
 }
 
 // Doctor examines the set-up. It launches each hook and runs each negative control.
@@ -76,6 +78,7 @@ func Doctor(ctx context.Context, w *workspace.Workspace, progress func(doing str
 		d.say(Warning, "sandbox", "", "this system cannot contain checks (that takes Linux 5.19 with Landlock), so they run with your rights")
 	}
 	d.examineKeys(ctx)
+	d.examineDisk(ctx)
 	err = d.examineChecks(ctx)
 	return d.findings, err
 }

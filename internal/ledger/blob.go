@@ -31,5 +31,5 @@ func (l *Ledger) Blob(d event.Digest) (data []byte, ok bool) {
 // BlobPath is where a person can read the blob d.
 func (l *Ledger) BlobPath(d event.Digest) string {
 	// The name is short enough to print; Blob checks the whole digest.
-	return filepath.Join(l.dir, "blobs", filepath.Base(string(d[:min(len(d), 20)])))
+	return filepath.Join(l.blobDir(), filepath.Base(string(d[:min(len(d), 20)])))
 }

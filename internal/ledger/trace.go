@@ -39,7 +39,7 @@ func SessionName(a event.Actor) string { return string(event.SumOf(a.Harness, a.
 
 // Trace returns the trace of an agent's session.
 func (l *Ledger) Trace(agent event.Actor) Trace {
-	return Trace{filepath.Join(l.dir, "trace", SessionName(agent)+".jsonl")}
+	return Trace{filepath.Join(l.traceDir(), SessionName(agent)+".jsonl")}
 }
 
 // Add appends c in one write, so parallel hooks need no lock.
@@ -87,7 +87,7 @@ func (t Trace) Since(offset int64) ([]Call, event.Digest, error) {
 
 // Calls returns the tool calls of all agent sessions, oldest first.
 func (l *Ledger) Calls() ([]Call, error) {
-	dir := filepath.Join(l.dir, "trace")
+	dir := l.traceDir()
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

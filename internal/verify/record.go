@@ -9,6 +9,7 @@ import (
 	"surety/internal/event"
 	"surety/internal/forge"
 	"surety/internal/ledger"
+	"surety/internal/prune"
 	"surety/internal/report"
 	"surety/internal/units"
 )
@@ -90,6 +91,7 @@ func (j *judge) conclude(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	v.ID, v.Flags = events[at].ID, j.w.WithEvidence(v.Flags)
+	defer prune.Daily(ctx, j.w)
 	return v, j.closeDeltas()
 }
 
