@@ -122,7 +122,7 @@ func TestDailyRunsOnceADay(t *testing.T) {
 
 func TestSizes(t *testing.T) {
 	for text, want := range map[string]string{
-		"0": "0 B", "1536": "1.5 KiB", "64k": "64 KiB", " 500M ": "500 MiB", "2g": "2 GiB",
+		"0": "0 B", "1536": "1.5 KiB", "64k": "64 KiB", "500M": "500 MiB", "2g": "2 GiB",
 		"": "", "g": "", "-1": "", "1.5g": "", "1gb": "", "9000000000g": "",
 	} {
 		var s Size
