@@ -38,7 +38,7 @@ linters:
             - "!$test"
             - "!**/internal/{cli,hook,demo,render,exchange,health,onboard,task,turn,verify,check,prune,share,request,policy,workspace,ledger,state,units}/**"
           deny: [{pkg: surety/, desc: "an outside-world package knows nothing of Surety's rules"}]
-          allow: [surety/internal/disk, surety/internal/harness, surety/internal/shell]
+          allow: [surety/internal/disk, surety/internal/harness, surety/internal/nesting, surety/internal/shell]
         units:
           list-mode: lax
           files: ["**/internal/units/**", "!$test"]
@@ -51,7 +51,7 @@ linters:
             - {pkg: surety/, desc: "facts import only facts"}
             - {pkg: os, desc: "facts do no I/O"}
             - {pkg: net, desc: "facts do no I/O"}
-          allow: [surety/internal/event]
+          allow: [surety/internal/event, surety/internal/nesting]
         below-doors:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/{cli,hook,demo,render}/**"]

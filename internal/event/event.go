@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"surety/internal/nesting"
 )
 
 // Version is the format of the events that this release writes.
@@ -18,6 +20,12 @@ const Version = 1
 
 // MaxSize is the most bytes that one encoded event may take.
 const MaxSize = 4 << 20
+
+// MaxDepth is how deep an event's data may nest. The line's frame adds frameDepth.
+const (
+	MaxDepth   = 64
+	frameDepth = 2
+)
 
 // A Digest is a SHA-256 hash in lower-case hex.
 type Digest string
@@ -99,6 +107,9 @@ func (f framed) line() []byte {
 // its line, which has no newline. The salt keeps a withdrawn body from being
 // guessed from its digest.
 func Format(h Header, salt string, data []byte) (_ Event, _ []byte, err error) {
+	if err := nesting.Check(data, MaxDepth); err != nil {
+		return Event{}, nil, fmt.Errorf("the data of a %s event is %w", h.Type, err)
+	}
 	var f framed
 	if f.Body, err = json.Marshal(salted{salt, data}); err != nil {
 		return Event{}, nil, err
@@ -134,6 +145,8 @@ func Withdraw(line []byte) []byte {
 func Parse(line []byte) (Event, error) {
 	if len(line) > MaxSize {
 		return Event{}, fmt.Errorf("it is over the limit of %d bytes", MaxSize)
+	} else if nesting.Check(line, MaxDepth+frameDepth) != nil {
+		return Event{}, fmt.Errorf("its data is nested more than %d deep", MaxDepth)
 	}
 	var f framed
 	if err := json.Unmarshal(line, &f); err != nil {

@@ -14,6 +14,7 @@ import (
 	"surety/internal/harness"
 	"surety/internal/harness/adapters"
 	"surety/internal/ledger"
+	"surety/internal/nesting"
 	"surety/internal/turn"
 	"surety/internal/workspace"
 )
@@ -21,6 +22,8 @@ import (
 const (
 	// maxPayload is well above a tool call that writes the largest file a model can.
 	maxPayload = 64 << 20
+	// maxDepth leaves room for whatever an MCP server answers.
+	maxDepth = 1000
 	// maxCommand is how much of a shell command the trace keeps.
 	maxCommand = 16 << 10
 )
@@ -45,6 +48,8 @@ func Run(ctx context.Context, name string, in io.Reader, out, errOut io.Writer) 
 			return harness.Answer{}, err
 		} else if len(data) > maxPayload {
 			return harness.Answer{}, fmt.Errorf("the payload is over the limit of %d MiB", maxPayload>>20)
+		} else if err := nesting.Check(data, maxDepth); err != nil {
+			return harness.Answer{}, fmt.Errorf("the payload is %w", err)
 		}
 		if p, err = adapter.Translate(data); err != nil || p.Kind == harness.Other {
 			return harness.Answer{}, err

@@ -14,8 +14,9 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 func TestAHookFailsOpen(t *testing.T) {
 	for want, in := range map[string]io.Reader{
-		"internal error: boom": readerFunc(func([]byte) (int, error) { panic("boom") }),
-		"over the limit":       readerFunc(func(p []byte) (int, error) { return len(p), nil }),
+		"internal error: boom":       readerFunc(func([]byte) (int, error) { panic("boom") }),
+		"nested more than 1000 deep": strings.NewReader(`{"tool_response":` + strings.Repeat("[", 1000)),
+		"over the limit of 64 MiB":   readerFunc(func(p []byte) (int, error) { return len(p), nil }),
 	} {
 		var out, errOut strings.Builder
 		hook.Run(t.Context(), "claude", in, &out, &errOut)

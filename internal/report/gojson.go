@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
+
+	"surety/internal/nesting"
 )
 
 type goEvent struct {
@@ -17,14 +20,19 @@ type goEvent struct {
 // cutGoEvent finds the event in line. Another program's unfinished line may
 // come before it.
 func cutGoEvent(line string) (before string, e goEvent, ok bool) {
-	i := 0
-	if !strings.HasPrefix(line, `{"`) {
-		i = strings.Index(line, `{"Time":"`)
-	}
+	i := goEventStart(line)
 	if i < 0 || json.Unmarshal([]byte(line[i:]), &e) != nil || e.Action == "" || e.Package+e.ImportPath == "" {
 		return line, goEvent{}, false
 	}
 	return line[:i], e, true
+}
+
+// goEventStart is -1 for a line that can hold no event.
+func goEventStart(line string) int {
+	if strings.HasPrefix(line, `{"`) {
+		return 0
+	}
+	return strings.Index(line, `{"Time":"`)
 }
 
 func readableGo(dst io.Writer, src io.Reader) error {
@@ -60,6 +68,11 @@ type goStream struct {
 func parseGo(r io.Reader, cl cleaner) ([]Case, error) {
 	s := goStream{byName: map[string]*goPackage{}, builds: map[string][]byte{}}
 	err := eachLine(r, func(line string) error {
+		if i := goEventStart(line); i >= 0 && len(line) > MaxJSONDepth {
+			if err := nesting.Check([]byte(line[i:]), MaxJSONDepth); err != nil {
+				return fmt.Errorf("it is %w", err)
+			}
+		}
 		if _, e, ok := cutGoEvent(line); ok {
 			s.event(e)
 		} else {

@@ -9,7 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
+
+	"surety/internal/nesting"
 )
 
 // Format names a kind of report.
@@ -31,6 +34,8 @@ const (
 	MaxSize  = 256 << 20 // bytes in a report
 	MaxLine  = 16 << 20  // bytes in a line of go-json, TAP or libtest output
 	MaxDepth = 64        // levels of nested XML elements or TAP subtests
+	// MaxJSONDepth is higher, since Jest reports the values that a test compared.
+	MaxJSONDepth = 1000
 )
 
 const bom = "\uFEFF"
@@ -58,11 +63,7 @@ func Parse(f Format, r io.Reader, root string) ([]Case, error) {
 		return nil, fmt.Errorf("unknown report format %q", f)
 	}
 	cl := newCleaner(root)
-	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
-	cases, err := parse(limited, cl)
-	if limited.N == 0 {
-		err = fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
-	}
+	cases, err := withinSize(r, func(r io.Reader) ([]Case, error) { return parse(r, cl) })
 	if err != nil {
 		return nil, fmt.Errorf("read %s report: %w", f, err)
 	}
@@ -81,6 +82,22 @@ func Parse(f Format, r io.Reader, root string) ([]Case, error) {
 	}
 	numberRepeats(cases)
 	return cases, nil
+}
+
+// withinSize refuses a file that is too large unread, and a stream once it is.
+func withinSize(r io.Reader, parse func(io.Reader) ([]Case, error)) ([]Case, error) {
+	tooLarge := fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
+			return nil, tooLarge
+		}
+	}
+	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
+	cases, err := parse(limited)
+	if limited.N == 0 {
+		return nil, tooLarge
+	}
+	return cases, err
 }
 
 // Readable copies a command's output to dst as a person wants to read it. For
@@ -124,6 +141,9 @@ func readJSON[T any](r io.Reader, v *T) error {
 	data, err := readFile(r)
 	if err != nil {
 		return err
+	}
+	if err := nesting.Check(data, MaxJSONDepth); err != nil {
+		return fmt.Errorf("it is %w", err)
 	}
 	err = json.Unmarshal(data, v)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {

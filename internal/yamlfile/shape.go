@@ -29,9 +29,12 @@ func (s *shaper) errorf(n *yaml.Node, format string, args ...any) error {
 
 // expand returns a copy of n with its aliases followed. No node is shared,
 // since two places may want different shapes.
-func (s *shaper) expand(n *yaml.Node) (*yaml.Node, error) {
+func (s *shaper) expand(n *yaml.Node, depth int) (*yaml.Node, error) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
+	}
+	if depth >= maxDepth && n.Kind != yaml.ScalarNode {
+		return nil, &Error{s.doc.name, n.Line, tooDeep()}
 	}
 	if s.nodes += 1 + len(n.Value)/bytesPerNode; s.nodes > maxNodes {
 		return nil, s.errorf(n, "the file's aliases expand to more than %d values", maxNodes)
@@ -40,7 +43,7 @@ func (s *shaper) expand(n *yaml.Node) (*yaml.Node, error) {
 	copied.Content = make([]*yaml.Node, len(n.Content))
 	for i, inner := range n.Content {
 		var err error
-		if copied.Content[i], err = s.expand(inner); err != nil {
+		if copied.Content[i], err = s.expand(inner, depth+1); err != nil {
 			return nil, err
 		}
 	}

@@ -23,10 +23,13 @@ import (
 // Limits on a file, far above any real one.
 const (
 	MaxSize  = 256 << 10
+	maxDepth = 64      // after aliases are followed
 	maxNodes = 200_000 // after aliases are followed
 	// A long text counts as many nodes, or aliases could repeat it without bound.
 	bytesPerNode = 32
 )
+
+func tooDeep() string { return fmt.Sprintf("the file is nested more than %d deep", maxDepth) }
 
 const badIndent = "this line is indented with a tab or a no-break space; YAML needs plain spaces"
 
@@ -109,7 +112,7 @@ func Decode(name string, data []byte, v any) (*Doc, error) {
 	for line := range strings.Lines(text) {
 		s.lines = append(s.lines, []rune(line))
 	}
-	if d.root, err = s.expand(d.root); err != nil {
+	if d.root, err = s.expand(d.root, 0); err != nil {
 		return nil, err
 	}
 	if err := s.shape(d.root, reflect.TypeOf(v), "the file"); err != nil {
@@ -174,6 +177,9 @@ func (d *Doc) syntaxError(text string, err error) error {
 	if place, rest, ok := strings.Cut(e.Msg, ": "); ok && strings.HasPrefix(place, "line ") {
 		e.Line, _ = strconv.Atoi(place[len("line "):])
 		e.Msg = rest
+	}
+	if strings.HasPrefix(e.Msg, "exceeded max depth") { // The library's own limit, which is higher.
+		return &Error{d.name, e.Line, tooDeep()}
 	}
 	for i, line := range strings.Split(text, "\n") {
 		switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]; {

@@ -97,11 +97,13 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"jobs:\n  é: ! grep TODO", "f:2:", "put quotes"},
 		{"tags:\n- a\n-\n", "f:3:", "empty item"},
 		{"env: {[a]: b}", "f:1:", "key"},
-		{"&a {<<: *a}", "f:1:", "aliases"},
+		{"&a {<<: *a}", "f:1:", "nested more than 64 deep"},
 		{"jobs: {a: &a {tags: " + many("x", 1000) + "}, b: {<<: " + many("*a", 1000) + "}}", "f:1:", "aliases"},
 		{"full_name: &a " + strings.Repeat("x", 100_000) + "\ntags: " + many("*a", 10_000), "f:", "aliases"},
-		{"tags: " + strings.Repeat("[", 100_000), "f:", "depth"},
-		{strings.Repeat("\n", MaxSize+1), "f: ", "over the limit"},
+		{"tags: " + strings.Repeat("[", 100_000), "f:", "nested more than 64 deep"},
+		{"tags: " + strings.Repeat("[", maxDepth) + strings.Repeat("]", maxDepth), "f:1:", "nested more than 64 deep"},
+		{"tags: " + strings.Repeat("[", maxDepth-1) + strings.Repeat("]", maxDepth-1), "f:1:", "single value"},
+		{strings.Repeat("\n", MaxSize+1), "f: ", "over the limit of 256 KiB"},
 	} {
 		_, err := Decode("f", []byte(c[0]), &sample{})
 		if err == nil || !strings.HasPrefix(err.Error(), c[1]) || !strings.Contains(err.Error(), c[2]) {
