@@ -30,7 +30,19 @@ func ParsePrivate(text []byte) (*Private, error) {
 		return nil, errors.New("this is not a private key; give the whole of the file that `ssh-keygen -t ed25519` writes, not its .pub")
 	}
 	signer, err := ssh.NewSignerFromKey(raw)
-	return &Private{signer, raw}, err
+	if err != nil {
+		return nil, err
+	}
+	// The file has no checksum, so a key with a changed character parses, and signs what nobody can check.
+	key := &Private{signer, raw}
+	armoured, err := key.Sign(nil)
+	if err == nil {
+		_, err = Verify(nil, armoured)
+	}
+	if err != nil {
+		return nil, errors.New("the key is damaged, or of a kind that cannot sign here; give a fresh copy of an ed25519 key's file")
+	}
+	return key, nil
 }
 
 // Public returns the other half.
