@@ -1,6 +1,7 @@
 package task
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -132,5 +133,10 @@ func Format(c event.Contract) string {
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	_ = errors.Join(encoder.Encode(c), encoder.Close()) // Strings, booleans and lists of them always encode.
+	// The library cannot read the block that it writes for lines that start with a tab.
+	if yaml.Unmarshal([]byte(out.String()), new(yaml.Node)) != nil {
+		data, _ := json.MarshalIndent(c, "", "  ")
+		return string(data) + "\n"
+	}
 	return out.String()
 }
