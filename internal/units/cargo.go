@@ -111,6 +111,9 @@ func (g *Graph) crates() ([]*crate, error) {
 		return nil, fmt.Errorf("cargo metadata failed: %w", err)
 	}
 	for _, c := range listed.Packages {
+		if c == nil || strings.TrimSpace(c.Name) == "" {
+			return nil, errors.New("cargo metadata lists a crate with no name")
+		}
 		var ok bool
 		if c.dir, ok = g.project.inTree(path.Dir(c.Manifest)); !ok {
 			return nil, fmt.Errorf("the crate %s lies outside the repository", c.Name)
