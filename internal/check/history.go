@@ -99,14 +99,19 @@ func (r *Runner) History(ctx context.Context, tree string, c *policy.Check, only
 	}
 	receipts, err := cleanReceipts(r.w, event.InputsKey(r.identify(ctx, c, read.Digest, read.Python)), 10)
 	var h History
+	failed := false
 	for _, receipt := range receipts {
 		result := Result{ID: receipt.Event.ID, Receipt: receipt.Body, Reused: true}
 		blob, ok := r.w.Ledger.Blob(result.Cases)
+		failed = failed || !r.Wary && result.Status == event.Fail
 		if ok && (!r.Wary || r.Made(result.ID)) && json.Unmarshal(blob, &result.Findings) == nil && (result.Status == event.Pass || result.Status == event.Fail) {
 			h = append(h, result)
 		}
 	}
-	if len(h) == 0 && err == nil {
+	for i := range h {
+		h[i].doubted = failed
+	}
+	if len(h) == 0 && !failed && err == nil {
 		return r.sealedPass(ctx, c, read)
 	}
 	return h, err
@@ -115,7 +120,7 @@ func (r *Runner) History(ctx context.Context, tree string, c *policy.Check, only
 // Reusable returns a pass that may stand in for a new run. There is none if
 // the same inputs have also failed, and a trial by init is no evidence.
 func (h History) Reusable() (Result, bool) {
-	if len(h) == 0 || slices.ContainsFunc(h, func(r Result) bool { return r.Status != event.Pass }) {
+	if len(h) == 0 || slices.ContainsFunc(h, func(r Result) bool { return r.Status != event.Pass || r.doubted }) {
 		return Result{}, false
 	}
 	last := h[len(h)-1]

@@ -29,6 +29,8 @@ type Result struct {
 	// Whole says why the check was not split into units.
 	Whole  string
 	format report.Format
+	// doubted is true if the same inputs have failed, even in a run whose blobs are gone.
+	doubted bool
 }
 
 // Findings are what a run's output comes to.

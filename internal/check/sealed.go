@@ -54,7 +54,7 @@ func (r *Runner) sealedPass(ctx context.Context, c *policy.Check, read filesRead
 
 // sealerOf names the listed verifier that has signed for an event, or is "".
 func (r *Runner) sealerOf(id event.Digest) (string, error) {
-	events, err := r.w.Ledger.Find(ledger.Query{Types: []string{event.TypeSeal}, Key: event.EventKey(id)})
+	events, err := r.w.Ledger.Find(ledger.Query{Types: []string{event.TypeSeal}, Key: event.IDKey(id)})
 	for _, seal := range state.All[event.Seal](events) {
 		if signature, err := sshkey.Verify(seal.Body.Signed(), seal.Body.Signature); err == nil && slices.Contains(seal.Body.Events, id) {
 			if name := r.config.Verifier(signature.Key); name != "" {

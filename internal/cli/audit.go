@@ -26,11 +26,12 @@ func (a *app) checkCommand() *cobra.Command {
 		Long: "Reads every event and signature, and asks each remote that this clone has synced\nwith whether it still has what it had. Exits 3 on harm, and 2 if a remote could\nnot be reached.",
 		RunE: a.inRepo(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
 			audit, err := health.CheckLedger(ctx, w, !offline, a.progress.say)
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if len(audit.Problems) > 0 {
+			case len(audit.Problems) > 0:
 				a.exit = exitNo
-			} else if len(audit.Unreached) > 0 {
+			case len(audit.Unreached) > 0:
 				a.exit = exitFault
 			}
 			return a.show(audit, func(p render.Printer) { printAudit(p, audit) })

@@ -32,6 +32,9 @@ func (a *app) exportCommand() *cobra.Command {
 				return err
 			}
 		}
+		if err := knownTypes(w, o.Query.Types); err != nil {
+			return err
+		}
 		o.Document = a.json
 		tally, err := exchange.Export(ctx, w.Ledger, a.out, o)
 		if a.printed = tally.Written > 0; err == nil {

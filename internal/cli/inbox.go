@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -50,8 +51,10 @@ func oneRequest(ctx context.Context, w *workspace.Workspace, desk *request.Desk,
 	v, err := desk.Source(r)
 	if v != nil && (r.Kind == event.AskHold || r.Kind == event.AskAttestation) {
 		// The files of a change stay on the clone that judged them, until they are pushed.
-		if tree, _ := w.Repo.Commit(ctx, v.Tree); tree.Tree == "" {
-			return []openRequest{{ID: r.ID(), Request: r, Elsewhere: true}}, nil
+		for _, id := range []string{v.Tree, cmp.Or(v.Base, v.Tree)} {
+			if here, err := w.Repo.HasWhole(ctx, id); !here {
+				return []openRequest{{ID: r.ID(), Request: r, Elsewhere: true}}, err
+			}
 		}
 		patch, err = w.Repo.Patch(ctx, v.Base, v.Tree, paths...)
 	}

@@ -72,21 +72,30 @@ func (a *app) logCommand() *cobra.Command {
 }
 
 func (a *app) showEvents(w *workspace.Workspace, q ledger.Query) error {
+	if err := knownTypes(w, q.Types); err != nil {
+		return err
+	}
 	events, err := w.Ledger.Find(q)
 	if err != nil {
 		return err
-	}
-	// A type that a later release wrote is fine, as long as there is one.
-	for _, name := range q.Types {
-		if len(events) == 0 && !slices.Contains(event.Types(), name) {
-			return fail.Usagef("there is no type of event %q; %s", name, yamlfile.Suggest(name, event.Types()))
-		}
 	}
 	return a.show(entriesOf(events), func(p render.Printer) {
 		for _, e := range events {
 			p.Event(e)
 		}
 	})
+}
+
+// knownTypes accepts a type that a later release wrote, as long as there is one.
+func knownTypes(w *workspace.Workspace, names []string) error {
+	for _, name := range names {
+		if found, err := w.Ledger.Find(ledger.Query{Types: []string{name}, Last: 1}); err != nil {
+			return err
+		} else if len(found) == 0 && !slices.Contains(event.Types(), name) {
+			return fail.Usagef("there is no type of event %q; %s", name, yamlfile.Suggest(name, event.Types()))
+		}
+	}
+	return nil
 }
 
 func (a *app) showTrace(w *workspace.Workspace, last int) error {

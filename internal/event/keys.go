@@ -39,8 +39,8 @@ func LineKey(line string) Key { return Key("line:" + line) }
 // open until the test passes.
 func BindingKey(d Digest) Key { return Key("binding:" + d) }
 
-// EventKey finds the seals and the withdrawals of an event.
-func EventKey(id Digest) Key { return Key("event:" + id) }
+// IDKey finds the seals and the withdrawals of an event.
+func IDKey(id Digest) Key { return Key("event:" + id) }
 
 // ListKey finds a list of tests.
 func ListKey(d Digest) Key { return Key("list:" + d) }

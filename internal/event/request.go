@@ -117,7 +117,7 @@ func (a Answer) Keys() []Key {
 	}
 	if a.Kind == AskWithdrawal {
 		for _, h := range SubjectOf[Withdrawal](a.Question).Events {
-			keys = append(keys, EventKey(h.ID))
+			keys = append(keys, IDKey(h.ID))
 		}
 	}
 	return keys

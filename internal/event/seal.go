@@ -25,7 +25,7 @@ func (Seal) Type() string { return TypeSeal }
 // Keys implements Body.
 func (s Seal) Keys() (keys []Key) {
 	for _, id := range s.Events {
-		keys = append(keys, EventKey(id))
+		keys = append(keys, IDKey(id))
 	}
 	return keys
 }

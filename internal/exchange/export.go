@@ -13,7 +13,6 @@ import (
 	"surety/internal/fail"
 	"surety/internal/ledger"
 	"surety/internal/sshkey"
-	"surety/internal/yamlfile"
 )
 
 // A Format is a way to write events.
@@ -67,10 +66,7 @@ func Export(ctx context.Context, l *ledger.Ledger, out io.Writer, o Options) (Ta
 	case OTLP:
 		write = x.traces
 	}
-	err := x.checkTypes()
-	if err == nil {
-		err = write(ctx)
-	}
+	err := write(ctx)
 	if err == nil {
 		x.out.finish()
 	}
@@ -78,21 +74,6 @@ func Export(ctx context.Context, l *ledger.Ledger, out io.Writer, o Options) (Ta
 		err = errors.Join(err, flushErr)
 	}
 	return Tally{x.out.count, x.leftOut}, err
-}
-
-// checkTypes accepts a type that a later release wrote, as long as there is one.
-func (x *exporter) checkTypes() error {
-	for _, name := range x.Query.Types {
-		if slices.Contains(event.Types(), name) {
-			continue
-		}
-		if found, err := x.ledger.Find(ledger.Query{Types: []string{name}, Last: 1}); err != nil {
-			return err
-		} else if len(found) == 0 {
-			return fail.Usagef("there is no type of event %q; %s", name, yamlfile.Suggest(name, event.Types()))
-		}
-	}
-	return nil
 }
 
 // narrow keeps the query to the types that the format can hold.

@@ -135,7 +135,7 @@ func resultOf(r event.Receipt) string {
 }
 
 func (x *exporter) sealers(id event.Digest) ([]string, error) {
-	seals, err := x.ledger.Find(ledger.Query{Types: []string{event.TypeSeal}, Key: event.EventKey(id)})
+	seals, err := x.ledger.Find(ledger.Query{Types: []string{event.TypeSeal}, Key: event.IDKey(id)})
 	keys := []string{}
 	for _, seal := range state.All[event.Seal](seals) {
 		if sig, invalid := sshkey.Verify(seal.Body.Signed(), seal.Body.Signature); invalid == nil && slices.Contains(seal.Body.Events, id) {

@@ -76,3 +76,14 @@ func TestABadSignatureIsNamed(t *testing.T) {
 		t.Errorf("%+v", a)
 	}
 }
+
+func TestTheFirstFormatPassesTheCheck(t *testing.T) {
+	w := must(workspace.Open(t.Context(), testrepo.New(t).Dir))
+	defer w.Ledger.Close()
+	if err := os.CopyFS(w.Repo.Home(), os.DirFS("../ledger/testdata/v1")); err != nil {
+		t.Fatal(err)
+	}
+	if a := must(CheckLedger(t.Context(), w, false, nil)); len(a.Problems) > 0 || a.Signed < 2 || a.Withdrawn != 1 {
+		t.Errorf("%+v", a)
+	}
+}

@@ -96,9 +96,11 @@ func problem(harm Harm, seq int64, format string, args ...any) *Problem {
 // was removed. It returns p.
 func (p *Problem) Given(rest *bufio.Reader) *Problem {
 	mark := fmt.Appendf(nil, `"seq":%d,"prev"`, p.Seq)
-	for raw, err := []byte(nil), error(nil); p.Harm == Removed && err == nil; {
-		if raw, err = ReadLine(rest); bytes.Contains(raw[:min(len(raw), 256)], mark) {
+	for p.Harm == Removed {
+		if raw, err := ReadLine(rest); bytes.Contains(raw[:min(len(raw), 256)], mark) {
 			p.Harm, p.Detail = Reordered, p.Detail+", and it comes later"
+		} else if err != nil {
+			break
 		}
 	}
 	return p

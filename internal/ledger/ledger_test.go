@@ -283,7 +283,8 @@ func TestManyProcessesAppendWhileOthersRead(t *testing.T) {
 	}
 }
 
-// The file in testdata/v1 must never be changed: every release has to open it.
+// No file in testdata/v1 may ever be changed: every release has to open them.
+// A new type of event goes into a new chain there.
 func TestTheFirstFormatStillOpens(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("testdata/v1")); err != nil {
@@ -304,9 +305,17 @@ func TestTheFirstFormatStillOpens(t *testing.T) {
 			t.Errorf("%s has lost a field: %v", e.Type, err)
 		}
 	}
-	const want = "policy contract lease claim receipt verdict request answer closure turn block (claim) (forecast)"
+	const want = "policy contract lease claim receipt verdict request answer closure turn block (claim) (forecast) answer contract receipt tests seal imported"
 	if strings.Join(got, " ") != want {
 		t.Fatalf("got  %s\nwant %s", strings.Join(got, " "), want)
+	}
+	for _, kind := range event.Types() {
+		if !slices.Contains(got, kind) {
+			t.Errorf("the fixture has no %s", kind)
+		}
+	}
+	if survey := must(l.Check(nil, nil)); len(survey.Problems) > 0 || survey.Events != int64(len(events)) {
+		t.Errorf("the check gives %+v", survey)
 	}
 	if e := add(l, "a"); len(e.Seen) != 1 || e.Seen[0].ID != events[len(events)-1].ID {
 		t.Errorf("the next event has seen %v", e.Seen)
