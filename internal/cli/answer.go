@@ -48,12 +48,16 @@ func (a *app) answerCommand(approve bool) *cobra.Command {
 	if !approve {
 		cmd.Use, cmd.Short = "decline ID... -m WORDS", "Say no to requests"
 	}
-	cmd.Flags().StringVarP(&o.Words, "message", "m", "", "your `words` for the record")
+	replyFlags(cmd, &o.Reply)
 	cmd.Flags().StringVar(&o.file, "file", "", "add the text of this `file` to your words (- for stdin)")
-	cmd.Flags().StringVar(&o.KeyFile, "key", "", "sign with the SSH key in this `file` (default: a listed key from git, ssh-agent or ~/.ssh)")
 	cmd.Flags().StringArrayVar(&o.only, "only", nil, "answer a hold for this `test or path` alone; may be repeated")
 	cmd.Flags().BoolVar(&o.all, "all", false, "answer all that is in the inbox, but for an edit of the config")
 	return cmd
+}
+
+func replyFlags(cmd *cobra.Command, reply *request.Reply) {
+	cmd.Flags().StringVarP(&reply.Words, "message", "m", "", "your `words` for the record")
+	cmd.Flags().StringVar(&reply.KeyFile, "key", "", "sign with the SSH key in this `file` (default: a listed key from git, ssh-agent or ~/.ssh)")
 }
 
 func (a *app) answer(ctx context.Context, desk *request.Desk, before *policy.Policy, names []string, o answerOptions) error {

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"surety/internal/fail"
 	"surety/internal/health"
 	"surety/internal/ledger"
 	"surety/internal/policy"
@@ -16,7 +14,6 @@ import (
 	"surety/internal/request"
 	"surety/internal/share"
 	"surety/internal/workspace"
-	"surety/internal/yamlfile"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -64,6 +61,12 @@ func printAudit(p render.Printer, a *health.Audit) {
 	} else if len(here) < len(a.Problems) {
 		p.Line("`surety sync` puts back there all that this clone has.")
 	}
+	if slices.ContainsFunc(a.Problems, func(o ledger.Problem) bool { return o.Missing.Seq > 0 }) {
+		p.Line("If no clone has what is missing, a person says so with `surety ledger accept-loss -m WORDS`.")
+	}
+	if len(a.Unreached) > 0 || len(here) < len(a.Problems) {
+		p.Line("For a place that is no longer used, there is `surety sync REMOTE [--ref REF] --forget`.")
+	}
 }
 
 func (a *app) repairCommand() *cobra.Command {
@@ -84,64 +87,20 @@ func (a *app) repairCommand() *cobra.Command {
 	}
 }
 
-func (a *app) withdrawCommand() *cobra.Command {
+func (a *app) acceptLossCommand() *cobra.Command {
 	var reply request.Reply
-	var file string
-	var dryRun bool
 	cmd := &cobra.Command{
-		Use: "withdraw [EVENT...] -m WORDS", Short: "Erase the bodies of events that hold a secret, on every clone",
-		Long:    "Erases the events' bodies here. The next sync takes them out of the ref and its\nhistory, and every clone follows. Ids and chains stay valid, but the events then\ncount for nothing. It cannot be undone, and the secret still has to be revoked.",
-		Example: "  surety ledger withdraw 3f9a2c81 -m \"held a database password\"\n  surety ledger withdraw --containing - --dry-run < secret.txt",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 && file == "" {
-				return errors.New("name the events, or give --containing")
-			}
-			return nil
-		},
-		RunE: a.withPolicy(func(ctx context.Context, w *workspace.Workspace, p *policy.Policy, args []string) error {
-			secret, err := a.readSecret(file)
-			if err != nil {
-				return err
-			} else if secret != "" && strings.Contains(reply.Words, secret) {
-				return fail.Usagef("your words hold the secret, and they are shared too")
-			}
-			events, err := share.Select(w, args, secret)
-			if err == nil && !dryRun {
-				_, err = request.NewDesk(w, p).Withdraw(ctx, events, reply)
-			}
+		Use: "accept-loss -m WORDS", Short: "Record that the events which check misses are gone for good", Args: cobra.NoArgs,
+		RunE: a.withPolicy(func(ctx context.Context, w *workspace.Workspace, p *policy.Policy, _ []string) error {
+			heads, err := health.AcceptLoss(ctx, w, p, reply)
 			if err != nil {
 				return err
 			}
-			for i := range events {
-				events[i].Data = nil
-			}
-			return a.show(entriesOf(events), func(p render.Printer) {
-				for _, e := range events {
-					p.Line("%s %s %s", render.When(e.Time), e.ID[:10], e.Type)
-				}
-				if dryRun {
-					p.Line("Would withdraw %s.", render.Count(len(events), "event"))
-				} else {
-					p.Line("Withdrew %s. Run `surety sync` now, and revoke the secret: others may have read it.", render.Count(len(events), "event"))
-				}
+			return a.show(heads, func(p render.Printer) {
+				p.Line("The loss in %s is on record; `surety sync` tells the other clones.", render.Count(len(heads), "chain"))
 			})
 		}),
 	}
-	cmd.Flags().StringVarP(&reply.Words, "message", "m", "", "your `words` for the record")
-	cmd.Flags().StringVar(&file, "containing", "", "also every event that holds the text in this `file` (- for stdin)")
-	cmd.Flags().StringVar(&reply.KeyFile, "key", "", "sign with the SSH key in this `file`, as for approve")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only list the events")
+	replyFlags(cmd, &reply)
 	return cmd
-}
-
-func (a *app) readSecret(file string) (string, error) {
-	if file == "" {
-		return "", nil
-	}
-	name, data, err := a.readFile(file)
-	secret := strings.TrimSpace(yamlfile.Text(data))
-	if err == nil && secret == "" {
-		err = fail.Usagef("%s is empty", name)
-	}
-	return secret, err
 }

@@ -18,8 +18,8 @@ import (
 )
 
 type syncFlags struct {
-	ref                                        string
-	dryRun, fetchOnly, quiet, hook, removeHook bool
+	ref                                                string
+	dryRun, fetchOnly, quiet, forget, hook, removeHook bool
 }
 
 func (a *app) syncCommand() *cobra.Command {
@@ -40,7 +40,8 @@ func (a *app) syncCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.ref, "ref", "", "use this `ref` in place of the config's")
 	cmd.Flags().BoolVar(&f.hook, "install-hook", false, "sync at every git push from now on")
 	cmd.Flags().BoolVar(&f.removeHook, "uninstall-hook", false, "undo --install-hook")
-	cmd.MarkFlagsMutuallyExclusive("dry-run", "fetch-only", "install-hook", "uninstall-hook")
+	cmd.Flags().BoolVar(&f.forget, "forget", false, "stop checking a remote or ref that is no longer used")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "fetch-only", "forget", "install-hook", "uninstall-hook")
 	return cmd
 }
 
@@ -54,6 +55,9 @@ func (a *app) sync(ctx context.Context, w *workspace.Workspace, named policy.Syn
 		return err
 	}
 	place = share.Place{Remote: cmp.Or(named.Remote, place.Remote), Ref: cmp.Or(named.Ref, place.Ref)}
+	if f.forget {
+		return a.forget(w, place)
+	}
 	opts := share.Options{Ask: isTerminal(a.in), Progress: a.progress.say}
 	if opts.Ask {
 		opts.Progress = nil // It would write over git's question.
@@ -72,6 +76,7 @@ func (a *app) sync(ctx context.Context, w *workspace.Workspace, named policy.Syn
 	shown := struct {
 		*share.Result
 		Events []ledgerEntry `json:"events,omitzero"`
+		Forked bool          `json:"policy_forked"`
 		Error  string        `json:"error,omitempty"`
 	}{Result: r}
 	if f.dryRun {
@@ -80,7 +85,24 @@ func (a *app) sync(ctx context.Context, w *workspace.Workspace, named policy.Syn
 	if err != nil {
 		shown.Error = err.Error()
 	}
-	return errors.Join(err, a.show(shown, func(p render.Printer) { printSync(p, r, f, err == nil) }))
+	p, _ = policy.Load(ctx, w) // As above.
+	shown.Forked = p != nil && p.Forked()
+	return errors.Join(err, a.show(shown, func(p render.Printer) {
+		if printSync(p, r, f, err == nil); shown.Forked {
+			p.Line("%s", onboard.ForkNote)
+		}
+	}))
+}
+
+func (a *app) forget(w *workspace.Workspace, place share.Place) error {
+	if known, err := share.Forget(w, place); err != nil {
+		return err
+	} else if !known {
+		return fail.Usagef("this clone has not synced with %s; name the remote and the --ref as `surety ledger check` does", place)
+	}
+	return a.show(struct {
+		Forgotten string `json:"forgotten"`
+	}{place.String()}, func(p render.Printer) { p.Line("%s is no longer checked.", place) })
 }
 
 func printSync(p render.Printer, r *share.Result, f syncFlags, pushed bool) {

@@ -12,6 +12,7 @@ const (
 	AskHold        RequestKind = "hold"        // Hold
 	AskAttestation RequestKind = "attestation" // Attestation
 	AskWithdrawal  RequestKind = "withdrawal"  // Withdrawal
+	AskLoss        RequestKind = "loss"        // Loss
 )
 
 // A Question is exactly what is asked.
@@ -22,7 +23,7 @@ type Question struct {
 
 // A Subject is what a question can be about.
 type Subject interface {
-	Policy | ContractVersion | Hold | Attestation | Withdrawal
+	Policy | ContractVersion | Hold | Attestation | Withdrawal | Loss
 }
 
 // Ask returns the question of the given kind about subject.
@@ -62,6 +63,11 @@ type Withdrawal struct {
 	Events []Head `json:"events"`
 }
 
+// A Loss asks to accept that chains have lost their events up to these.
+type Loss struct {
+	Events []Head `json:"events"`
+}
+
 // A Request puts a question to a person.
 type Request struct {
 	Question
@@ -91,6 +97,9 @@ type Answer struct {
 	// After is the newest event that the person could see. It keeps an old
 	// signature from being appended again to outvote a later answer.
 	After Digest `json:"after"`
+	// Overrules lists the declines of the same matter that the person could see.
+	// One that no approval lists stands, wherever it falls in the order.
+	Overrules []Digest `json:"overrules,omitempty"`
 	// Signature is an armoured SSH signature over Signed, if a key was used.
 	Signature string `json:"signature,omitempty"`
 }
@@ -101,7 +110,11 @@ func (a Answer) Signed() []byte {
 	if a.Approved {
 		decision = "approve"
 	}
-	return []byte("surety answer v1\n" + string(a.Digest()) + "\n" + decision + "\n" + string(a.After) + "\n" + a.Words)
+	after := string(a.After)
+	for _, id := range a.Overrules {
+		after += " " + string(id)
+	}
+	return []byte("surety answer v1\n" + string(a.Digest()) + "\n" + decision + "\n" + after + "\n" + a.Words)
 }
 
 // Type implements Body.

@@ -68,7 +68,7 @@ func (p Peer) Fetch(ctx context.Context) (string, error) {
 	if had.ID == tip || err != nil {
 		return tip, err
 	}
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--no-filter", "--refmap="}
+	args := append(quietFetch(), "--no-filter")
 	if had.ID != "" {
 		args = append(args, "--negotiation-tip="+had.ID)
 	}
@@ -95,4 +95,25 @@ func (p Peer) Push(ctx context.Context, commit, old string) error {
 	p.unlock()
 	_, _ = p.run(ctx, "update-ref", p.Local, commit) // Without it, the next fetch does more.
 	return nil
+}
+
+// RemoteHead returns the commit of a remote's default branch, having fetched it
+// to no ref if need be. It is "" if the remote has none.
+func (r *Repo) RemoteHead(ctx context.Context, remote string) (string, error) {
+	p := Peer{Repo: r, Remote: remote, Ref: "HEAD"}
+	tip, err := p.Tip(ctx)
+	if here, _ := r.Commit(ctx, tip); tip == "" || here.ID != "" {
+		return tip, err
+	}
+	args := quietFetch()
+	if _, err := os.Stat(filepath.Join(r.CommonDir, "shallow")); err == nil {
+		args = append(args, "--depth=1")
+	}
+	_, err = p.run(ctx, append(args, "--", remote, p.Ref)...)
+	return tip, err
+}
+
+// quietFetch is a fetch that leaves the user's refs and FETCH_HEAD alone.
+func quietFetch() []string {
+	return []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap="}
 }

@@ -3,9 +3,12 @@ package health
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"surety/internal/event"
+	"surety/internal/fail"
 	"surety/internal/ledger"
 	"surety/internal/policy"
 	"surety/internal/request"
@@ -57,12 +60,23 @@ func CheckLedger(ctx context.Context, w *workspace.Workspace, remotes bool, prog
 		return nil, err
 	}
 	a.Survey = survey
-	counts := withdrawn(ctx, w)
+	counts, lost := answered(ctx, w)
+	a.Problems = slices.DeleteFunc(a.Problems, func(p ledger.Problem) bool {
+		if p.Within(lost) {
+			a.Notes = append(a.Notes, fmt.Sprintf("A person has accepted the loss of events %d to %d of %s.", p.Seq, p.Missing.Seq, p.Chain))
+		}
+		return p.Within(lost)
+	})
 	for _, e := range blank {
 		if !named[e.ID] {
 			problems = append(problems, ledger.Problem{Harm: ledger.Altered, Chain: e.chain, Seq: e.Seq, Detail: "its body was taken out, and nobody withdrew it"})
-		} else if a.Withdrawn++; counts != nil && !counts[e.ID] {
-			a.Notes = append(a.Notes, fmt.Sprintf("%s was withdrawn by someone whose answers do not count under the policy now in force.", event.Short(e.ID)))
+		} else {
+			a.Withdrawn++
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(named)) {
+		if counts != nil && !counts[id] {
+			a.Notes = append(a.Notes, fmt.Sprintf("The withdrawal of %s does not count under the policy now in force, so clones that have its body keep it; `surety ledger withdraw %[1]s` renews it.", event.Short(id)))
 		}
 	}
 	a.add(problems)
@@ -100,18 +114,20 @@ func checkSignature(e event.Event) (signed bool, err error) {
 	return false, nil
 }
 
-// withdrawn is nil if the ledger is in no state to say which withdrawals count.
-func withdrawn(ctx context.Context, w *workspace.Workspace) map[event.Digest]bool {
+// answered returns the withdrawals and losses that count, or nil if the ledger is
+// in no state to say.
+func answered(ctx context.Context, w *workspace.Workspace) (withdrawn map[event.Digest]bool, lost []event.Head) {
 	p, err := policy.Load(ctx, w)
 	if err != nil {
-		return nil
+		return nil, nil
 	}
-	heads, _ := request.NewDesk(w, p).Withdrawn() // It has just been read.
-	counts := map[event.Digest]bool{}
+	desk, withdrawn := request.NewDesk(w, p), map[event.Digest]bool{}
+	heads, _ := desk.Withdrawn() // The ledger has just been read.
 	for _, h := range heads {
-		counts[h.ID] = true
+		withdrawn[h.ID] = true
 	}
-	return counts
+	lost, _ = desk.Lost()
+	return withdrawn, lost
 }
 
 func (a *Audit) inspect(ctx context.Context, w *workspace.Workspace, places []share.Place, progress func(string)) {
@@ -119,7 +135,26 @@ func (a *Audit) inspect(ctx context.Context, w *workspace.Workspace, places []sh
 		if r, err := share.Sync(ctx, w, place, share.Options{Mode: share.Inspect, Progress: progress}); err != nil {
 			a.Unreached = append(a.Unreached, err.Error())
 		} else {
-			a.Remotes, a.Problems = append(a.Remotes, r.Remote), append(a.Problems, r.Problems...)
+			a.Remotes, a.Problems = append(a.Remotes, place.String()), append(a.Problems, r.Problems...)
 		}
 	}
+}
+
+// AcceptLoss has a person accept that what the ledger misses is gone for good.
+func AcceptLoss(ctx context.Context, w *workspace.Workspace, p *policy.Policy, reply request.Reply) ([]event.Head, error) {
+	a, err := CheckLedger(ctx, w, true, nil)
+	if err != nil {
+		return nil, err
+	}
+	var heads []event.Head
+	for _, problem := range a.Problems {
+		if problem.Missing.Seq > 0 && !slices.Contains(heads, problem.Missing) {
+			heads = append(heads, problem.Missing)
+		}
+	}
+	if heads == nil {
+		return nil, fail.Usagef("no event is missing")
+	}
+	_, err = request.NewDesk(w, p).AcceptLoss(ctx, heads, reply)
+	return heads, err
 }

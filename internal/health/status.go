@@ -210,7 +210,7 @@ func lastVerdict(w *workspace.Workspace, now state.Present) (*LastVerdict, error
 		}
 		for _, v := range slices.Backward(verdicts) {
 			// Another clone may have judged these files by another policy.
-			if !v.Body.ChosenBase && (now.Outdates(v.Body) == "" || w.Ledger.Wrote(v.Event) && !v.Body.InCI()) {
+			if !v.Body.ChosenBase && !v.Body.InCI() && (now.Outdates(v.Body) == "" || w.Ledger.Wrote(v.Event)) {
 				return &LastVerdict{v.Body, v.Event.Time, now.Outdates(v.Body) != ""}, nil
 			}
 		}

@@ -74,7 +74,7 @@ func (l *Ledger) Check(witnesses []Witness, each func(chain string, e event.Even
 	slices.SortStableFunc(witnesses, func(a, b Witness) int { return int(b.Seq - a.Seq) })
 	for _, w := range witnesses {
 		if p := s.miss(w); p != nil {
-			p.Chain, p.File, s.damaged[w.Writer] = w.Writer, l.chainPath(w.Writer), true
+			p.Chain, p.File, p.Missing, s.damaged[w.Writer] = w.Writer, l.chainPath(w.Writer), w.Head, true
 			s.Problems = append(s.Problems, *p)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"surety/internal/event"
 )
@@ -74,6 +75,7 @@ const (
 	Cut          Harm = "cut"
 	Forked       Harm = "forked"
 	Rewound      Harm = "rewound"
+	Exposed      Harm = "exposed"
 	BadSignature Harm = "bad-signature"
 )
 
@@ -86,6 +88,8 @@ type Problem struct {
 	File   string `json:"file,omitempty"`
 	Remote string `json:"remote,omitempty"`
 	Detail string `json:"detail"`
+	// Missing is the last event that is gone with it, if any is.
+	Missing event.Head `json:"missing,omitzero"`
 }
 
 func problem(harm Harm, seq int64, format string, args ...any) *Problem {
@@ -106,7 +110,15 @@ func (p *Problem) Given(rest *bufio.Reader) *Problem {
 	return p
 }
 
+// Within reports whether all that p misses is among the events up to heads.
+func (p Problem) Within(heads []event.Head) bool {
+	return p.Missing.Seq > 0 && slices.ContainsFunc(heads, func(h event.Head) bool { return h.Writer == p.Missing.Writer && h.Seq >= p.Missing.Seq })
+}
+
 func (p Problem) String() string {
+	if p.Chain == "" {
+		return fmt.Sprintf("%s: at %s, %s", p.Harm, p.Remote, p.Detail)
+	}
 	where := "of " + p.Chain
 	if p.Remote != "" {
 		where += " at " + p.Remote

@@ -103,8 +103,11 @@ func (l *Ledger) Writer() (string, error) {
 	return n.Writer, err
 }
 
-// Wrote reports whether this very clone wrote e.
-func (l *Ledger) Wrote(e event.Event) bool { return e.Writer == l.own().Writer }
+// Wrote reports whether e was written here, if only before this clone was moved or copied.
+func (l *Ledger) Wrote(e event.Event) bool { return l.Writes(e) || e.Seq <= l.note(e.Writer).Seq }
+
+// Writes reports whether e is in the chain that this clone adds to.
+func (l *Ledger) Writes(e event.Event) bool { return e.Writer == l.own().Writer }
 
 // written returns the last head of each chain that this clone has written.
 func (l *Ledger) written() (heads []event.Head, err error) {

@@ -87,12 +87,7 @@ func Init(ctx context.Context, w *workspace.Workspace, opts Options) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	// With no chain anywhere, the team's config comes before anyone's edit of it.
-	_, trunk, err := policy.OnTrunk(ctx, w)
-	if err != nil {
-		return nil, err
-	}
-	switch p, loadErr := r.join(ctx, w, onDisk, opts); {
+	switch p, trunk, loadErr := r.join(ctx, w, onDisk, opts); {
 	case loadErr == nil:
 		r.keep(p)
 	case !errors.Is(loadErr, policy.ErrNotLocked):
@@ -139,7 +134,9 @@ func create(path, text string) error {
 }
 
 func (r *Result) keep(p *policy.Policy) {
-	r.Origin, r.Text = Locked, p.Text
+	if r.Origin, r.Text = Locked, p.Text; p.Forked() {
+		r.Notes = append(r.Notes, ForkNote)
+	}
 	for _, c := range p.Sorted() {
 		r.Checks = append(r.Checks, Tried{Name: c.Name, Run: c.Run, Stage: c.Stage, Status: event.Deferred, Why: "not tried"})
 	}

@@ -46,8 +46,9 @@ func (p *Policy) baseBy(ctx context.Context, w *workspace.Workspace, tip git.Com
 		if err != nil {
 			return git.Commit{}, err
 		}
+		// Anyone can run `verify --ci`, and name its target.
 		if slices.ContainsFunc(verdicts, func(v state.Recorded[event.Verdict]) bool {
-			return v.Body.Outcome.OK() && v.Body.Complete && !v.Body.ChosenBase && counts(v)
+			return v.Body.Outcome.OK() && v.Body.Complete && !v.Body.ChosenBase && !v.Body.InCI() && counts(v)
 		}) {
 			return c, nil
 		}

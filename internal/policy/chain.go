@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
-	"surety/internal/disk"
 	"surety/internal/event"
 	"surety/internal/fail"
 	"surety/internal/ledger"
@@ -55,8 +53,8 @@ func (v *version) overrules(digest event.Digest, trunk *Config) bool {
 }
 
 // Load returns the policy in force: the head of the chain, or the remote
-// trunk's config where the head allows that. While the chain is forked, the
-// head of the oldest branch is used and Forked reports it.
+// trunk's config where the head allows that. While the chain is forked, this
+// clone keeps to its own branch, and Forked reports it.
 func Load(ctx context.Context, w *workspace.Workspace) (*Policy, error) {
 	roots, err := w.Ledger.Find(ledger.Query{Types: []string{event.TypePolicy}})
 	if err != nil {
@@ -65,13 +63,6 @@ func Load(ctx context.Context, w *workspace.Workspace) (*Policy, error) {
 	answers, err := w.Ledger.Find(ledger.Query{Types: []string{event.TypeAnswer}, Key: event.KindKey(event.AskPolicy)})
 	if err != nil {
 		return nil, err
-	}
-	// A root that came by a sync never displaces the one that this clone began with.
-	if len(roots) > 1 {
-		first, _ := os.ReadFile(rootNote(w)) // With none, the ledger's order stands.
-		if i := slices.IndexFunc(roots, func(e event.Event) bool { return string(e.ID) == string(first) }); i > 0 {
-			roots = slices.Concat(roots[i:i+1], roots[:i], roots[i+1:])
-		}
 	}
 	p := &Policy{}
 	for _, e := range append(roots, answers...) {
@@ -82,6 +73,7 @@ func Load(ctx context.Context, w *workspace.Workspace) (*Policy, error) {
 	if len(p.heads) == 0 {
 		return nil, ErrNotLocked
 	}
+	p.keepOwn(w)
 	head := p.heads[0]
 	p.Config, p.Version, p.Text, p.FirstCommit = head.config, head.Version(), head.Text, p.versions[0].Commit
 	return p, p.followTrunk(ctx, w, head)
@@ -132,8 +124,7 @@ func (p *Policy) link(e event.Event) error {
 	return nil
 }
 
-// add puts v in the place of its parents among the heads, so that a branch
-// which began later, such as a second root, never comes first.
+// add puts v in the place of its parents among the heads.
 func (p *Policy) add(v *version, parents []*version) {
 	isParent := func(h *version) bool { return slices.Contains(parents, h) }
 	if p.find(v.Version()) == nil {
@@ -191,12 +182,6 @@ func OnTrunk(ctx context.Context, w *workspace.Workspace) (*Config, string, erro
 	return nil, "", err
 }
 
-// Forked reports whether two versions that differ in meaning are both the newest.
-// Every verdict then holds until a person approves one that joins them.
-func (p *Policy) Forked() bool {
-	return slices.ContainsFunc(p.heads, func(h *version) bool { return h != p.heads[0] && !h.config.Equal(p.heads[0].config) })
-}
-
 // WasApproved reports whether c is, or once was, in force.
 func (p *Policy) WasApproved(c *Config) bool {
 	return c.Equal(p.Config) || slices.ContainsFunc(p.versions, func(v *version) bool { return v.config.Equal(c) })
@@ -229,20 +214,14 @@ func Lock(ctx context.Context, w *workspace.Workspace, data []byte) error {
 		}
 		root.Trunk = event.Sum([]byte(text))
 	}
-	var roots []event.Event
-	written, err := w.Ledger.Update(func() (_ []ledger.Draft, err error) {
-		if roots, err = w.Ledger.Find(ledger.Query{Types: []string{event.TypePolicy}}); err != nil || len(roots) > 0 {
+	_, err = w.Ledger.Update(func() ([]ledger.Draft, error) {
+		if roots, err := w.Ledger.Find(ledger.Query{Types: []string{event.TypePolicy}}); err != nil || len(roots) > 0 {
 			return nil, err
 		}
 		return []ledger.Draft{{Actor: w.Actor, Body: root}}, nil
 	})
-	if _, noted := os.Stat(rootNote(w)); err != nil || noted == nil {
-		return err
-	}
-	return disk.WriteFile(rootNote(w), []byte(append(roots, written...)[0].ID), 0o644)
+	return err
 }
-
-func rootNote(w *workspace.Workspace) string { return filepath.Join(w.Repo.Home(), "policy-root") }
 
 // OnDisk returns the config file of the work tree, or nil if there is none.
 func OnDisk(w *workspace.Workspace) ([]byte, error) {

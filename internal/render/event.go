@@ -43,6 +43,9 @@ func summary(e event.Event) string {
 	case event.TestList:
 		return "listed the tests of a pass"
 	case event.Answer:
+		if b.Kind == event.AskLoss {
+			return "accepted a loss of events: " + b.Words
+		}
 		if b.Kind == event.AskWithdrawal {
 			return words("withdrew", Count(len(event.SubjectOf[event.Withdrawal](b.Question).Events), "event")+":", b.Words)
 		}

@@ -35,7 +35,7 @@ func Summary(r *verify.Report) string {
 	summariseFailures(r, line)
 	summariseFlags(r.Flags, line)
 	if r.Outcome == event.Held {
-		line("\nA maintainer answers from any clone with this, or with `decline`, and then runs this job again:\n")
+		line("\nA maintainer answers with this, or with `decline`, in any clone where `surety init` has run, and then runs this job again:\n")
 		line("```sh\nsurety approve %s -m \"WHY\" && surety sync\n```", request.HoldName(r.Flags))
 	}
 	for _, remark := range r.Remarks {

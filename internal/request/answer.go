@@ -41,6 +41,9 @@ func (d *Desk) Answer(ctx context.Context, r event.Request, reply Reply) (Ruling
 		return Ruling{}, err
 	}
 	a := event.Answer{Question: r.Question, Approved: reply.Approve, Words: redact.Text(reply.Words), Task: r.Task, After: last[0].ID}
+	if a.Overrules, err = d.declines(a); err != nil {
+		return Ruling{}, err
+	}
 	if a.Signature, err = d.sign(ctx, a.Signed(), reply.KeyFile); err != nil {
 		return Ruling{}, fail.Refusef("%w", err)
 	}
@@ -60,6 +63,26 @@ func (d *Desk) Answer(ctx context.Context, r event.Request, reply Reply) (Ruling
 		return Ruling{}, err
 	}
 	return Ruling{a, events[0], signer}, nil
+}
+
+// declines returns those that the approval a would replace.
+func (d *Desk) declines(a event.Answer) (ids []event.Digest, err error) {
+	keys := []event.Key{event.RequestKey(a.ID())}
+	for _, entry := range event.SubjectOf[event.Hold](a.Question).Entries {
+		keys = append(keys, event.BindingKey(entry))
+	}
+	for _, key := range keys {
+		rulings, err := d.rulings(key)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range rulings {
+			if a.Approved && !r.Approved && !slices.Contains(ids, r.Event.ID) {
+				ids = append(ids, r.Event.ID)
+			}
+		}
+	}
+	return ids, nil
 }
 
 // checkPolicyMove refuses an answer about the policy that would fork its chain
@@ -83,31 +106,34 @@ func (d *Desk) sign(ctx context.Context, message []byte, keyFile string) (string
 	if keyFile != "" {
 		return sshkey.Sign(ctx, message, keyFile)
 	}
-	if len(d.policy.People) == 0 {
-		return "", nil
+	// CI goes by the trunk's people, whom the policy here may not have caught up with.
+	listing := d.policy.Config
+	if len(listing.People) == 0 {
+		var err error
+		if listing, _, err = policy.OnTrunk(ctx, d.w); listing == nil || len(listing.People) == 0 {
+			return "", err
+		}
+	}
+	listsFile := func(path string) bool {
+		text, _ := os.ReadFile(strings.TrimSuffix(path, ".pub") + ".pub") // What cannot be read does not parse.
+		key, err := sshkey.ParsePublic(string(text))
+		return err == nil && listing.Lists(key)
 	}
 	if gitKey, err := d.w.SigningKey(ctx); err != nil {
 		return "", err
-	} else if d.listsFile(gitKey) {
+	} else if listsFile(gitKey) {
 		return sshkey.Sign(ctx, message, gitKey)
 	}
 	home, _ := os.UserHomeDir() // With no home, no key is found there.
 	// Git's signing key may also be written out, which means that ssh-agent has it.
 	for _, key := range sshkey.InAgent(ctx) {
-		if d.policy.Lists(key) {
+		if listing.Lists(key) {
 			return sshkey.SignWithAgent(ctx, message, key)
 		}
 	}
 	files, _ := filepath.Glob(filepath.Join(home, ".ssh", "*.pub"))
-	if i := slices.IndexFunc(files, d.listsFile); i >= 0 {
+	if i := slices.IndexFunc(files, listsFile); i >= 0 {
 		return sshkey.Sign(ctx, message, strings.TrimSuffix(files[i], ".pub"))
 	}
 	return "", nil
-}
-
-// listsFile reports whether path is either half of a listed key.
-func (d *Desk) listsFile(path string) bool {
-	text, _ := os.ReadFile(strings.TrimSuffix(path, ".pub") + ".pub") // What cannot be read does not parse.
-	key, err := sshkey.ParsePublic(string(text))
-	return err == nil && d.policy.Lists(key)
 }

@@ -8,6 +8,8 @@ import (
 
 	"surety/internal/event"
 	"surety/internal/fail"
+	"surety/internal/ledger"
+	"surety/internal/state"
 )
 
 // maxListed is how many of a hold's flags its request spells out.
@@ -61,4 +63,18 @@ func (d *Desk) spelt(entries string) (event.Request, error) {
 		}
 	}
 	return r, err
+}
+
+// Discounted says why the newest answer to a held entry counts for nothing. It is
+// "" if there is none, or it counts.
+func (d *Desk) Discounted(entry event.Digest) (string, error) {
+	events, err := d.w.Ledger.Find(ledger.Query{Types: []string{event.TypeAnswer}, Key: event.BindingKey(entry), Last: 1})
+	for _, a := range state.All[event.Answer](events) {
+		if _, why := d.policy.Signer(a.Event.Actor, a.Body); why != nil {
+			return fmt.Sprintf("The answer of %s does not count: %v.", a.Event.Actor, why), err
+		} else if d.signer(a) == nil {
+			return fmt.Sprintf("The answer of %s does not count until it is in the remote's ledger.", a.Event.Actor), err
+		}
+	}
+	return "", err
 }

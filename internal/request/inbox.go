@@ -1,6 +1,7 @@
 package request
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"surety/internal/fail"
 	"surety/internal/ledger"
 	"surety/internal/policy"
+	"surety/internal/redact"
 	"surety/internal/state"
 )
 
@@ -134,7 +136,14 @@ func (d *Desk) lapsed(ctx context.Context, r event.Request, e event.Event) (bool
 	case r.Kind == event.AskPolicy:
 		return false, nil
 	}
-	if branch != "" {
+	if branch != "" && !d.w.Ledger.Writes(e) { // The branch has gone on under the clone's new writer.
+		writer, err := d.w.Ledger.Writer()
+		later, findErr := d.w.Verdicts(ledger.Query{Key: event.LineKey(event.BranchLine(branch, writer)), Last: 1})
+		if err = cmp.Or(err, findErr); err != nil || len(later) > 0 {
+			return true, err
+		}
+	}
+	if branch != "" && !strings.Contains(branch, redact.Mark) {
 		tip, err := d.w.Repo.Commit(ctx, "refs/heads/"+branch)
 		if err != nil || tip.ID != "" {
 			return false, err

@@ -3,6 +3,7 @@
 package request
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -72,25 +73,14 @@ func (d *Desk) signer(a state.Recorded[event.Answer]) *policy.Signer {
 
 func (d *Desk) believes(e event.Event) bool { return d.Believes == nil || d.Believes(e) }
 
-// NewestPolicy returns the last approval of a config that counts, or nil.
-func (d *Desk) NewestPolicy() (*Ruling, error) {
-	rulings, err := d.rulings(event.KindKey(event.AskPolicy))
-	for _, r := range slices.Backward(rulings) {
-		if r.Approved {
-			return &r, err
-		}
-	}
-	return nil, err
-}
-
-// HoldRuling returns the newest ruling on a flagged entry, or nil. A waiver is
+// HoldRuling returns the ruling that stands on a flagged entry, or nil. A waiver is
 // gone once its test has passed.
 func (d *Desk) HoldRuling(entry event.Digest) (*Ruling, error) {
 	rulings, err := d.rulings(event.BindingKey(entry))
 	if len(rulings) == 0 {
 		return nil, err
 	}
-	newest := &rulings[len(rulings)-1]
+	newest := standing(rulings)
 	verdicts, err := d.w.Verdicts(ledger.Query{Key: event.BindingKey(entry), Last: 1})
 	for _, v := range verdicts {
 		if event.Compare(newest.Event, v.Event) < 0 && slices.ContainsFunc(v.Body.Flags, func(f event.Flag) bool {
@@ -102,15 +92,23 @@ func (d *Desk) HoldRuling(entry event.Digest) (*Ruling, error) {
 	return newest, err
 }
 
-// Ruling returns the newest answer to q that counts, or nil.
+// Ruling returns the answer to q that stands, or nil.
 func (d *Desk) Ruling(q event.Question) (*Ruling, error) {
 	rulings, err := d.rulings(event.RequestKey(q.ID()))
-	for _, r := range slices.Backward(rulings) {
-		if r.Digest() == q.Digest() {
-			return &r, err
+	return standing(slices.DeleteFunc(rulings, func(r Ruling) bool { return r.Digest() != q.Digest() })), err
+}
+
+// standing returns the newest no that no yes has taken account of, or else the
+// newest yes. Of two people who answer unaware of each other, the no wins.
+func standing(rulings []Ruling) (yes *Ruling) {
+	for i, r := range slices.Backward(rulings) {
+		if r.Approved {
+			yes = cmp.Or(yes, &rulings[i])
+		} else if !slices.ContainsFunc(rulings, func(o Ruling) bool { return o.Approved && slices.Contains(o.Overrules, r.Event.ID) }) {
+			return &rulings[i]
 		}
 	}
-	return nil, err
+	return yes
 }
 
 // Drafts returns the events that record those of requests that are not yet on

@@ -20,8 +20,11 @@ type bodies struct {
 	// named are the events of any withdrawal; withdrawn those of one that counts.
 	named     map[event.Digest]bool
 	withdrawn []event.Head
-	// checked is withdrawn as it was before the remote was read.
-	checked []event.Head
+	// asked are the events of the withdrawals in this clone, and checked those that
+	// were before the remote was read.
+	asked, checked []event.Head
+	// lost are the losses that a person has accepted.
+	lost []event.Head
 	// leaked counts the withdrawn bodies that the remote still has.
 	leaked int
 }
@@ -43,11 +46,13 @@ func (v *visit) loadWithdrawals(ctx context.Context) error {
 		return nil
 	}
 	answers, err := v.w.Ledger.Find(ledger.Query{Types: []string{event.TypeAnswer}, Key: event.KindKey(event.AskWithdrawal)})
-	if len(answers) == 0 {
+	if err != nil {
 		return err
 	}
+	v.asked = nil
 	for _, e := range answers {
 		v.noteWithdrawal(e)
+		v.asked = append(v.asked, request.Withdraws(e)...)
 	}
 	// A policy that cannot be read stops no sync, and lets nothing be erased.
 	p, loadErr := policy.Load(ctx, v.w)
@@ -55,7 +60,10 @@ func (v *visit) loadWithdrawals(ctx context.Context) error {
 		p, loadErr = &policy.Policy{Config: &policy.Config{}}, nil
 	}
 	if loadErr == nil {
-		v.withdrawn, err = request.NewDesk(v.w, p).Withdrawn()
+		desk := request.NewDesk(v.w, p)
+		if v.withdrawn, err = desk.Withdrawn(); err == nil {
+			v.lost, err = desk.Lost()
+		}
 	}
 	return err
 }
@@ -64,15 +72,16 @@ func (v *visit) loadWithdrawals(ctx context.Context) error {
 func (v *visit) unsettled(ctx context.Context) (map[string]bool, error) {
 	err := v.loadWithdrawals(ctx)
 	writers := map[string]bool{}
-	for _, h := range v.withdrawn {
+	for _, h := range v.asked {
 		writers[h.Writer] = writers[h.Writer] || !slices.Contains(v.memory.Erased, h.ID)
 	}
-	v.checked = v.withdrawn
+	v.checked = v.asked
 	return writers, err
 }
 
 // settle decides each body that only one side has. A withdrawal that counts
-// erases it on both. One that does not leaves both as they are. With none, the
+// erases it on both. One that does not, as after a change of people, takes no body
+// from this clone, and lets none stay there that is gone here. With none, the
 // body was taken out behind everyone's back, and is put back.
 func (v *visit) settle(ctx context.Context) (erased bool, err error) {
 	if err := v.loadWithdrawals(ctx); err != nil {
@@ -86,10 +95,12 @@ func (v *visit) settle(ctx context.Context) (erased bool, err error) {
 	}
 	var lacking []ledger.Line
 	for _, m := range v.onlyThere {
-		if slices.Contains(v.withdrawn, m.Head()) {
-			v.leaked++
+		if v.named[m.ID] {
+			if v.leaked++; v.opts.Mode == Inspect {
+				m.report(ledger.Exposed, m.Seq, "it was withdrawn, and its body is still there")
+			}
 			m.staleFrom(m.Seq)
-		} else if !v.named[m.ID] {
+		} else {
 			lacking = append(lacking, m.Line)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,7 +27,12 @@ const DefaultRef = "refs/surety/ledger"
 type Place policy.Sync
 
 // String names the remote with no password.
-func (p Place) String() string { return redact.Text(p.Remote) }
+func (p Place) String() string {
+	if p.Ref != DefaultRef {
+		return redact.Text(p.Remote) + " (" + p.Ref + ")"
+	}
+	return redact.Text(p.Remote)
+}
 
 func (p Place) key() string { return string(event.SumOf(p.Remote, p.Ref)[:16]) }
 
@@ -69,6 +75,8 @@ type memory struct {
 	Chains map[string]known `json:"chains"`
 	// Erased are the withdrawn events whose bodies are known to be gone there.
 	Erased []event.Digest `json:"erased,omitempty"`
+	// Exposed counts the withdrawn bodies that are gone from the ref, but not from its history.
+	Exposed int `json:"exposed,omitempty"`
 }
 
 // known is one chain of a memory.
@@ -114,6 +122,15 @@ func memories(w *workspace.Workspace) map[string]memory {
 func (m memory) save(path string) error {
 	data, _ := json.Marshal(m) // Strings and numbers always marshal.
 	return disk.WriteFile(path, data, 0o600)
+}
+
+// Forget drops what this clone has seen at p, and reports whether there was any.
+func Forget(w *workspace.Workspace, p Place) (bool, error) {
+	err := os.Remove(p.memoryPath(w))
+	if errors.Is(err, os.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // Unshared counts the events that p did not have when it was last seen.

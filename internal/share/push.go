@@ -29,6 +29,12 @@ func (v *visit) due() (map[string]int64, error) {
 			due[name] = from
 		}
 	}
+	// Damage past all that this clone has stays for a clone that has more, unless none will.
+	for name, r := range v.readings {
+		if r.damaged && due[name] == 0 && (r.junk || r.problem.Within(v.lost)) {
+			due[name] = max(heads[name].Seq, 1)
+		}
+	}
 	return due, err
 }
 
@@ -40,6 +46,9 @@ type sent struct {
 	events int
 }
 
+// anew reports whether the ref has to lose its history, which holds a withdrawn body.
+func (v *visit) anew() bool { return v.leaked+v.memory.Exposed > 0 && v.tip != "" && !v.gentle }
+
 func (v *visit) push(ctx context.Context) error {
 	due, err := v.due()
 	switch {
@@ -47,12 +56,11 @@ func (v *visit) push(ctx context.Context) error {
 		return err
 	case v.look:
 		return v.preview(due)
-	case len(due) == 0:
+	case len(due) == 0 && !v.anew():
 		return v.remember(nil, nil)
 	}
 	v.say("pushing the ledger to")
-	// History would still hold a withdrawn body, so the ref starts anew.
-	draft, err := v.peer.Draft(ctx, v.tip, v.leaked > 0, "Add to the Surety ledger")
+	draft, err := v.peer.Draft(ctx, v.tip, v.anew(), "Add to the Surety ledger")
 	if err != nil {
 		return err
 	}
@@ -74,7 +82,9 @@ func (v *visit) push(ctx context.Context) error {
 	for _, s := range chains {
 		v.result.Pushed += s.events
 	}
-	v.result.Erased = v.leaked
+	if v.memory.Exposed += v.leaked; !v.gentle {
+		v.result.Erased, v.memory.Exposed = v.memory.Exposed, 0
+	}
 	segments, err := v.segmentsAt(ctx, commit)
 	if err != nil {
 		return err
@@ -119,11 +129,13 @@ func (v *visit) remember(chains map[string]sent, segments map[string][]segment) 
 	for name, s := range chains {
 		k := known{Head: s.head, Prev: s.prev}
 		k.Closed, k.Last = identify(segments[name])
-		v.memory.Chains[name] = k
+		if v.memory.Chains[name] = k; s.head.Seq == 0 {
+			delete(v.memory.Chains, name)
+		}
 	}
 	// A chain that was written anew has its old events in a fork there by now.
 	for name, k := range v.memory.Chains {
-		if r := v.readings[name]; k.Lost.Seq > 0 && !r.damaged && v.holdsAnywhere(k.Lost) {
+		if r := v.readings[name]; k.Lost.Seq > 0 && !r.damaged && (r.problem.Within(v.lost) || v.holdsAnywhere(k.Lost)) {
 			k.Lost = event.Head{}
 			v.memory.Chains[name] = k
 		}
@@ -170,8 +182,16 @@ func (v *visit) preview(due map[string]int64) error {
 
 func (v *visit) explain(refusal pushError) error {
 	hint := "if the host refuses " + v.place.Ref + ", set `sync: {ref: refs/heads/surety-ledger}` in the config; with no right to push, use `surety sync --fetch-only`"
-	if v.leaked > 0 {
-		hint = "the withdrawn body is still there: taking it out of the history needs the right to force a push to " + v.place.Ref
-	}
 	return fmt.Errorf("push the ledger to %s: %s\nevery event is still in this clone; %s", v.place, redact.Text(refusal.Error()), hint)
+}
+
+// pushGently follows a refused attempt to start the ref anew. Events still get
+// through, without the withdrawn bodies, and every later sync tries again.
+func (v *visit) pushGently(ctx context.Context, refusal pushError) error {
+	v.gentle = true
+	if err := v.push(ctx); err != nil {
+		return v.explain(pushError{err})
+	}
+	return fmt.Errorf("push the ledger to %s: %s\nall events were shared, but a withdrawn body is still in the ref's history; allow a forced push to %s, or delete that ref there, and sync again",
+		v.place, redact.Text(refusal.Error()), v.place.Ref)
 }

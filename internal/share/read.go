@@ -27,6 +27,8 @@ type reading struct {
 	// problem ends the reading if it is damage.
 	problem *ledger.Problem
 	damaged bool
+	// junk is true if no event follows the damage, so that nothing goes with it.
+	junk bool
 	// stale is the first event that the remote has to be given anew, or 0.
 	stale int64
 	// ahead is true once it has gone beyond what this clone has, unmerged.
@@ -145,6 +147,8 @@ func (r *reading) take(content []byte, lines []ledger.Line) []ledger.Line {
 		if damage != nil {
 			r.problem, r.damaged, r.unread = damage.Given(bufio.NewReader(bytes.NewReader(rest))), true, nil
 			r.staleFrom(damage.Seq)
+			r.junk = first == r.segments[len(r.segments)-1].first && !bytes.Contains(slices.Concat(raw, rest), []byte(`"header"`))
+			damage.Missing = event.Head{Writer: r.cursor.Head.Writer, Seq: damage.Seq}
 			return slices.DeleteFunc(lines, func(l ledger.Line) bool { return l.Seq >= damage.Seq })
 		}
 		if r.cursor, lines = next, append(lines, line); line.Seq == first {
@@ -165,6 +169,7 @@ func (r *reading) finish() {
 	}
 	if seen := r.was.furthest(); seen.Seq >= next {
 		r.report(ledger.Rewound, next, "the chain ends before it, but reached event %d when this clone last looked", seen.Seq)
+		r.problem.Missing = seen
 	}
 }
 

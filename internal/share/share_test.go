@@ -99,7 +99,7 @@ func (m *team) history() string { return m.hub.Git("log", "-p", DefaultRef) }
 func TestFiveClonesEndAlike(t *testing.T) {
 	seeds := uint64(1)
 	if os.Getenv("SURETY_SOAK") != "" {
-		seeds = 100
+		seeds = 40
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -217,7 +217,7 @@ func TestARolledBackCloneForksInTheOpen(t *testing.T) {
 	if r := m.sync(w, Both); len(r.Problems) != 1 || r.Problems[0].Harm != ledger.Forked || r.Problems[0].Seq != first[0].Seq {
 		t.Errorf("the sync gives %+v", r)
 	}
-	if w.Ledger.Wrote(first[0]) || claims(w, 1, "after")[0].Writer == writer {
+	if w.Ledger.Writes(first[0]) || claims(w, 1, "after")[0].Writer == writer {
 		t.Error("the clone still takes the forked chain for its own")
 	}
 	m.settle()

@@ -70,6 +70,8 @@ type visit struct {
 	result *Result
 	// look changes nothing here; unreadable does not even compare.
 	look, unreadable bool
+	// gentle leaves the ref its history, whatever that holds.
+	gentle bool
 
 	// The rest is of the newest try.
 	tip      string
@@ -95,7 +97,7 @@ func Sync(ctx context.Context, w *workspace.Workspace, place Place, opts Options
 		w: w, place: place, opts: opts, look: opts.Mode >= DryRun, memory: recall(place.memoryPath(w)),
 		peer: git.Peer{Repo: w.Repo, Remote: place.Remote, Ref: place.Ref, Local: "refs/surety/remotes/" + place.key(), Ask: opts.Ask},
 	}
-	v.result = &Result{Remote: place.String(), Ref: place.Ref, Problems: []ledger.Problem{}, visit: v}
+	v.result = &Result{Remote: redact.Text(place.Remote), Ref: place.Ref, Problems: []ledger.Problem{}, visit: v}
 	for try := 1; ; try++ {
 		if err := v.fetch(ctx); err != nil {
 			return nil, err
@@ -110,6 +112,9 @@ func Sync(ctx context.Context, w *workspace.Workspace, place Place, opts Options
 		}
 		now, tipErr := v.peer.Tip(ctx)
 		if raced := tipErr == nil && (now != v.tip || try < 4 && strings.Contains(err.Error(), "lock")); !raced || try == maxTries {
+			if v.anew() {
+				return v.result, v.pushGently(ctx, refusal)
+			}
 			return v.result, v.explain(refusal)
 		}
 		time.Sleep(rand.N(time.Duration(try) * 40 * time.Millisecond))
@@ -133,6 +138,9 @@ func (v *visit) fetch(ctx context.Context) (err error) {
 		if again, err = v.read(ctx); err != nil {
 			return err
 		}
+	}
+	if v.opts.Mode == Inspect && v.memory.Exposed > 0 && v.tip != "" {
+		v.result.Problems = append(v.result.Problems, ledger.Problem{Harm: ledger.Exposed, Remote: v.place.String(), Detail: "the ref's history still holds a withdrawn body"})
 	}
 	if v.look {
 		return nil
@@ -166,7 +174,7 @@ func (v *visit) read(ctx context.Context) (again bool, err error) {
 	}
 	again, err = v.settle(ctx)
 	for _, name := range slices.Sorted(maps.Keys(v.readings)) {
-		if p := v.readings[name].problem; p != nil && !slices.ContainsFunc(v.result.Problems, func(o ledger.Problem) bool { return o.Chain == name }) {
+		if p := v.readings[name].problem; p != nil && (p.Harm != ledger.Rewound || !p.Within(v.lost)) && !slices.ContainsFunc(v.result.Problems, func(o ledger.Problem) bool { return o.Chain == name }) {
 			p.Chain, p.Remote = name, v.place.String()
 			v.result.Problems = append(v.result.Problems, *p)
 		}

@@ -38,7 +38,7 @@ func Select(w *workspace.Workspace, prefixes []string, secret string) (events []
 	if i := slices.IndexFunc(matches, func(n int) bool { return n != 1 }); err == nil && i >= 0 {
 		return nil, fail.Usagef("%q does not name one event; give at least %d digits of an id from `surety log`", prefixes[i], leastPrefix)
 	} else if err == nil && len(events) == 0 {
-		return nil, fail.Usagef("no event in this clone holds that text; `surety sync --fetch-only` brings the others'")
+		return nil, fail.Usagef("no event holds that text")
 	}
 	return events, err
 }

@@ -14,6 +14,7 @@ import (
 	"surety/internal/event"
 	"surety/internal/fail"
 	"surety/internal/policy"
+	"surety/internal/redact"
 	"surety/internal/yamlfile"
 )
 
@@ -87,6 +88,10 @@ func (d *Draft) settleRequirement(i int, checks []string) (key, mistake string) 
 	}
 	if why := settleProof(&r.Proof, checks); why != "" {
 		return "proof", why
+	}
+	// Redacted, it would prove something else.
+	if found := redact.Find(r.Proof.Test + "\n" + r.Proof.File + "\n" + r.Proof.Contains); len(found) > 0 {
+		return "proof", "this looks like " + found[0].What + ", and contracts are shared; leave that part out"
 	}
 	if r.Text = strings.TrimSpace(r.Text); r.Text == "" {
 		r.Text = r.Proof.String()

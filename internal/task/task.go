@@ -117,7 +117,7 @@ func Start(ctx context.Context, w *workspace.Workspace, id string, term policy.D
 	return update(w, id, func(t *state.Task) (event.Body, error) {
 		now := time.Now()
 		holder, leased := t.Holder(now)
-		mine := holder.Is(w.Actor) && t.Lease.Body.Worktree == w.Repo.Worktree()
+		mine := leased && holder.Is(w.Actor) && w.IsHere(t.Lease.Event, t.Lease.Body.Worktree)
 		if leased && !mine && (!take || w.Actor.Kind != event.ByPerson) {
 			return nil, fail.Refusef("%s is leased to %s until %s\ntake another from `surety task list --ready`; a person can take this one over with --take",
 				t.ID, holder, t.Lease.Body.Until.Local().Format(time.DateTime))

@@ -90,7 +90,7 @@ func (s *stop) newHolds(ctx context.Context, flags []event.Flag, before []string
 	if len(holds) == 0 {
 		return nil, nil
 	}
-	events, err := s.w.Ledger.Find(ledger.Query{Types: []string{event.TypeBlock}, Last: 200})
+	events, err := s.w.Ledger.Find(ledger.Query{Types: []string{event.TypeBlock}, Local: true, Last: 200})
 	if err != nil {
 		return nil, err
 	}

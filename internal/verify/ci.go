@@ -60,6 +60,12 @@ func (j *judge) ciPolicy(ctx context.Context) error {
 	if j.policy, err = policy.Given(text); err != nil {
 		return fmt.Errorf("the config of %s: %w", name, err)
 	}
+	if j.ci.adopting { // Its author must not say who may accept it.
+		j.policy.People, j.policy.Verifiers, j.policy.Sync.Remote = nil, nil, ""
+		if !strings.HasPrefix(j.policy.Sync.Ref, "refs/heads/") {
+			j.policy.Sync.Ref = ""
+		}
+	}
 	j.desk = request.NewDesk(j.w, j.policy)
 	j.desk.Believes, err = j.fetchLedger(ctx)
 	return err
@@ -147,16 +153,21 @@ func (j *judge) flagConfig(onBase []byte) error {
 	case config.Equal(j.policy.Config) || before != nil && config.Equal(before):
 		return nil
 	}
-	approval, err := j.desk.NewestPolicy()
-	if approval != nil && invalid == nil && j.config != nil {
-		if approved, _ := policy.Parse([]byte(event.SubjectOf[event.Policy](approval.Question).Text)); approved != nil && approved.Equal(config) {
+	if invalid == nil && j.config != nil {
+		if approval, err := j.desk.Transition(config); err != nil {
+			return err
+		} else if approval != nil {
 			f.Cleared = approval.String()
 			j.note(f)
-			return err
+			return nil
 		}
 	}
-	j.flag(f, "ci", yamlfile.Text(j.config))
-	return err
+	// An answer is for this step alone, not for a later return to the same text.
+	j.flag(f, j.policy.Text, yamlfile.Text(j.config))
+	if j.policy.PolicySource != policy.SourceTrunk && !j.ci.adopting {
+		j.remark("Once this is merged, `surety approve policy -m WHY && surety sync` puts the config in force outside CI.")
+	}
+	return nil
 }
 
 // clearedByTask is clearedEarlier for a run that takes no verdict's word: one
@@ -167,7 +178,7 @@ func (j *judge) clearedByTask(f event.Flag) (string, error) {
 		t, err := j.w.TaskNamed(v.Body.Task)
 		if err != nil {
 			return "", err
-		} else if t == nil {
+		} else if t == nil || t.Closure != nil && (t.Closure.Body.Decision != event.Done || event.Compare(t.Closure.Event, v.Event) < 0) {
 			continue
 		}
 		standing, err := j.desk.Standing(t)
@@ -186,6 +197,13 @@ func (j *judge) clearedByTask(f event.Flag) (string, error) {
 
 // finishCI adds what the pull request shows, and seals the verdict if it can.
 func (j *judge) finishCI(ctx context.Context) error {
+	for _, f := range j.report.Flags {
+		if why, err := j.desk.Discounted(f.Binding); err != nil {
+			return err
+		} else if f.Holds && why != "" && !slices.Contains(j.report.Remarks, why) {
+			j.remark("%s", why)
+		}
+	}
 	if err := j.annotate(ctx); err != nil || j.opts.CI.Key == nil {
 		return err
 	}

@@ -94,7 +94,7 @@ func impliedTask(w *workspace.Workspace, now time.Time, needed bool) (*state.Tas
 	}
 	var held, retried []*state.Task
 	for _, t := range open {
-		if holder, leased := t.Holder(now); leased && holder.Is(w.Actor) && t.Lease.Body.Worktree == w.Repo.Worktree() {
+		if holder, leased := t.Holder(now); leased && holder.Is(w.Actor) && w.IsHere(t.Lease.Event, t.Lease.Body.Worktree) {
 			held = append(held, t)
 		} else if t.Verdict != nil && t.Verdict.Body.Builder.Is(w.Actor) && !t.Verdict.Body.Outcome.OK() {
 			retried = append(retried, t)

@@ -10,7 +10,6 @@ import (
 	"surety/internal/event"
 	"surety/internal/git"
 	"surety/internal/policy"
-	"surety/internal/redact"
 	"surety/internal/yamlfile"
 )
 
@@ -156,9 +155,7 @@ func (j *judge) proveFile(ctx context.Context, name, contains string) (finding, 
 	// Prose is wrapped and files are saved in many ways, so only the words count.
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	for _, content := range contents {
-		// A contract holds no secret, only the mark of one.
-		if text := yamlfile.Text(content); strings.Contains(words(text), words(contains)) ||
-			strings.Contains(contains, redact.Mark) && strings.Contains(words(redact.Text(text)), words(contains)) {
+		if strings.Contains(words(yamlfile.Text(content)), words(contains)) {
 			return found(proven, "%s contains %q", name, contains), nil
 		}
 	}
