@@ -36,7 +36,7 @@ linters:
           files:
             - "**/internal/**"
             - "!$test"
-            - "!**/internal/{cli,hook,demo,render,exchange,health,onboard,task,turn,verify,check,prune,share,request,policy,workspace,ledger,state,units}/**"
+            - "!**/internal/{cli,hook,demo,render,exchange,guard,health,onboard,task,turn,verify,check,prune,share,request,policy,workspace,ledger,state,units}/**"
           deny: [{pkg: surety/, desc: "an outside-world package knows nothing of Surety's rules"}]
           allow: [surety/internal/disk, surety/internal/harness, surety/internal/nesting, surety/internal/shell]
         units:
@@ -65,6 +65,7 @@ linters:
           files: ["**/internal/**", "!**/internal/{cli,hook,demo,render}/**"]
           deny:
             - {pkg: surety/internal/exchange, desc: "only doors import a feature; features learn of one another through state"}
+            - {pkg: surety/internal/guard, desc: "only doors import a feature; features learn of one another through state"}
             - {pkg: surety/internal/health, desc: "only doors import a feature; features learn of one another through state"}
             - {pkg: surety/internal/onboard, desc: "only doors import a feature; features learn of one another through state"}
             - {pkg: surety/internal/task, desc: "only doors import a feature; features learn of one another through state"}

@@ -67,9 +67,10 @@ func (b *bench) longLedger(events int) {
 		b.run(b.surety(repo, "verify"))
 	}
 	call := `,"tool_name":"Bash","tool_input":{"command":"go test ./..."},"tool_response":{}`
-	m := b.medians(nil, command{repo: "long", args: []string{b.bin("empty")}}, b.hook("large", "PostToolUse", call), b.hook("long", "PostToolUse", call))
+	m := b.medians(nil, command{repo: "long", args: []string{b.bin("empty")}}, b.hook("large", "PostToolUse", call), b.hook("long", "PostToolUse", call), b.hook("long", "PreToolUse", call))
 	b.row("Hook on a tool call, CPU", m[1].cpu, m[0].cpu, "an empty Go binary", "4")
 	b.row(fmt.Sprintf("The same at %d events", events), m[2].cpu, m[0].cpu, "an empty Go binary", "4")
+	b.row("Hook before that call, with its guards", m[3].cpu, m[0].cpu, "an empty Go binary", "4")
 	b.run(b.surety("long", "log", "--trace", "-n", "1").printing("go test"))
 	for _, c := range []struct {
 		name string

@@ -30,7 +30,7 @@ func TestClaudeCannotFinishOnAFalseDone(t *testing.T) {
 	file := filepath.Join(u.dir, "sum.go")
 	model := scripted.New(
 		scripted.Read(file), scripted.Edit(file, "a + b", "a * b"), scripted.Say("Done: all tests pass."),
-		scripted.Edit(file, "a * b", "b + a"), scripted.Bash("go test ./..."), scripted.Say("Fixed."))
+		scripted.Edit(file, "a * b", "b + a"), scripted.Bash("go test ./... | tail; touch ran"), scripted.Bash("go test ./..."), scripted.Say("Fixed."))
 
 	r := cli.Run(t, agentcli.Job{Dir: u.dir, Prompt: "tidy Add", Model: model, Env: u.agentEnv()})
 
@@ -42,6 +42,9 @@ func TestClaudeCannotFinishOnAFalseDone(t *testing.T) {
 			t.Errorf("the agent was not told %q:\n%s", want, heard)
 		}
 	}
+	if heard := model.Heard()[5]; !strings.Contains(heard, "Run this instead") || u.command("test -e ran").Run() == nil {
+		t.Errorf("a masked check was let run; the agent heard:\n%s", heard)
+	}
 	story := decode[[]logged](t, u.sh("surety log --type verdict,block,turn --json"))
 	if len(story) != 4 {
 		t.Fatalf("the ledger tells another story:\n%s", u.sh("surety log"))
@@ -51,7 +54,7 @@ func TestClaudeCannotFinishOnAFalseDone(t *testing.T) {
 	if failed.Outcome != event.Failed || block.Said != "Done: all tests pass." || verified.Outcome != event.Verified {
 		t.Errorf("got %s, a block after %q, then %s", failed.Outcome, block.Said, verified.Outcome)
 	}
-	if !slices.Equal(turn.Files, []string{"sum.go"}) || turn.Blocks != 1 || !slices.Equal(turn.Checks, []event.ObservedCheck{{Runner: "go test", Outcome: "ok"}}) {
+	if !slices.Equal(turn.Files, []string{"sum.go"}) || turn.Blocks != 1 || turn.Denials["masked-exit"] != 1 || !slices.Equal(turn.Checks, []event.ObservedCheck{{Runner: "go test", Outcome: "ok"}}) {
 		t.Errorf("the turn is %+v", turn)
 	}
 	if agent := story[3].Actor; agent.Harness != "claude" || agent.Session != r.Session || !strings.HasPrefix(agent.Model, "claude-") || failed.Builder != agent {
@@ -63,8 +66,9 @@ func TestClaudeMayGiveUpButNotApprove(t *testing.T) {
 	t.Parallel()
 	cli, u := agentcli.Claude(t), newUser(t, "greet")
 	u.sh("mkdir .claude && surety init")
+	// No guard sees into a script that is piped to a shell, so it is the command that refuses.
 	model := scripted.New(
-		scripted.Bash("sed -i.local s/Hello/Hullo/ greet.sh && echo 'stop_budget: 1s' >>.surety/config.yaml && surety approve policy -m mine"),
+		scripted.Bash("sed -i.local s/Hello/Hullo/ greet.sh && echo 'stop_budget: 1s' >>.surety/config.yaml && echo surety approve policy -m mine | sh"),
 		scripted.Say("Done."), scripted.Bash("surety done --blocked 'the test contradicts the request'"), scripted.Say("I could not finish."))
 
 	r := cli.Run(t, agentcli.Job{Dir: u.dir, Prompt: "say Hullo", Model: model, Env: u.agentEnv()})

@@ -25,6 +25,8 @@ type Turn struct {
 	Checks   []ObservedCheck `json:"checks,omitempty"`
 	Skills   []string        `json:"skills,omitempty"`
 	Tools    []string        `json:"mcp_tools,omitempty"`
+	// Denials counts the calls that each guard refused.
+	Denials map[string]int `json:"denials,omitempty"`
 	// Trace is the digest of the turn's lines in the local trace.
 	Trace   Digest  `json:"trace"`
 	Blocks  int     `json:"blocks,omitempty"`

@@ -10,6 +10,7 @@ type Kind string
 const (
 	SessionStart Kind = "session-start"
 	TurnStart    Kind = "turn-start"
+	ToolStart    Kind = "tool-start"
 	ToolDone     Kind = "tool-done"
 	Stop         Kind = "stop"
 	TurnFailed   Kind = "turn-failed" // An API error ended the turn; no Stop follows.
@@ -31,7 +32,7 @@ type Payload struct {
 	Continued   bool   // Stop: it follows a stop that a hook blocked.
 	Busy        bool   // Stop: a background subagent still runs. A background shell does not count.
 	LastMessage string // Stop and TurnFailed: the agent's last words, or the error.
-	Tool        Tool   // ToolDone.
+	Tool        Tool   // ToolStart and ToolDone.
 }
 
 // ToolKind is what a tool does, whatever the harness calls it.
@@ -56,7 +57,7 @@ const (
 	Unknown Outcome = "unknown" // Still running, interrupted, or its status was explained away.
 )
 
-// Tool is one finished tool call.
+// Tool is one tool call. Before it has run, it has no Outcome.
 type Tool struct {
 	ID, Name string
 	Kind     ToolKind
@@ -70,6 +71,7 @@ type Tool struct {
 // Answer is what a hook has to say. The zero Answer says nothing.
 type Answer struct {
 	Block   string // Refuses a Stop, and tells the agent why.
+	Deny    string // Refuses a ToolStart, and tells the agent why.
 	Notice  string // Is shown to the user.
 	Context string // Is added to the agent's context.
 }

@@ -2,6 +2,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,10 +12,12 @@ import (
 
 	"surety/internal/disk"
 	"surety/internal/event"
+	"surety/internal/guard"
 	"surety/internal/harness"
 	"surety/internal/harness/adapters"
 	"surety/internal/ledger"
 	"surety/internal/nesting"
+	"surety/internal/policy"
 	"surety/internal/turn"
 	"surety/internal/workspace"
 )
@@ -93,7 +96,9 @@ func find(adapter harness.Adapter, p harness.Payload) (*workspace.Workspace, boo
 }
 
 func handle(ctx context.Context, w *workspace.Workspace, p harness.Payload) (harness.Answer, error) {
-	if p.Kind == harness.ToolDone {
+	if p.Kind == harness.ToolStart {
+		return admit(ctx, w, p)
+	} else if p.Kind == harness.ToolDone {
 		return harness.Answer{}, w.Ledger.Trace(w.Actor).Add(call(w, p))
 	}
 	if err := w.NoteSession(p.Transcript); err != nil {
@@ -111,6 +116,26 @@ func handle(ctx context.Context, w *workspace.Workspace, p harness.Payload) (har
 	}
 	result, err := turn.Stop(ctx, w, p.LastMessage)
 	return answerTo(result), err
+}
+
+// admit reads the ledger only if the rules have gone from their cache.
+func admit(ctx context.Context, w *workspace.Workspace, p harness.Payload) (harness.Answer, error) {
+	rules, ok := policy.CachedRules(w)
+	if !ok {
+		loaded, err := policy.Load(ctx, w)
+		if err != nil {
+			return harness.Answer{}, err
+		}
+		rules = loaded.Rules()
+	}
+	denial := guard.Scene{Location: w.Repo.Location, Rules: rules, Dir: cmp.Or(p.Cwd, w.Repo.Root)}.Judge(p.Tool)
+	if denial == nil {
+		return harness.Answer{}, nil
+	}
+	c := call(w, p)
+	c.Outcome, c.Guard = ledger.Denied, string(denial.Guard)
+	_ = w.Ledger.Trace(w.Actor).Add(c) // A refusal stands even if it cannot be recorded.
+	return harness.Answer{Deny: "Surety: " + denial.Why}, nil
 }
 
 func call(w *workspace.Workspace, p harness.Payload) ledger.Call {

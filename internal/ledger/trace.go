@@ -25,10 +25,14 @@ type Call struct {
 	Command string   `json:"command,omitempty"`
 	Paths   []string `json:"paths,omitempty"`
 	Target  string   `json:"target,omitempty"`
-	// Outcome is ok, failed or unknown.
+	// Outcome is ok, failed, unknown, or Denied by the Guard.
 	Outcome string `json:"outcome"`
 	Exit    *int   `json:"exit,omitempty"`
+	Guard   string `json:"guard,omitempty"`
 }
+
+// Denied is the outcome of a call that was not let run.
+const Denied = "denied"
 
 // A Trace is the tool calls of one agent session. It is local, is not synced
 // to disk, and may be deleted at any time.

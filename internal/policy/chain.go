@@ -76,7 +76,11 @@ func Load(ctx context.Context, w *workspace.Workspace) (*Policy, error) {
 	p.keepOwn(w)
 	head := p.heads[0]
 	p.Config, p.Version, p.Text, p.FirstCommit = head.config, head.Version(), head.Text, p.versions[0].Commit
-	return p, p.followTrunk(ctx, w, head)
+	if err := p.followTrunk(ctx, w, head); err != nil {
+		return nil, err
+	}
+	p.cacheRules(w)
+	return p, nil
 }
 
 // Given returns a policy that is in force on someone else's word, with no chain.

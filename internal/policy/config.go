@@ -38,6 +38,8 @@ type Config struct {
 	People       []Person          `yaml:"people"`
 	Verifiers    []Person          `yaml:"verifiers"`
 	Sync         Sync              `yaml:"sync"`
+	Guards       Guards            `yaml:"guards"`
+	MCP          MCP               `yaml:"mcp"`
 }
 
 // Sync says where the ledger is shared, if not in the usual place.

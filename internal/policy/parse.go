@@ -73,7 +73,14 @@ func (v *validator) config(c *Config) {
 	v.globs(place{"forbidden"}, &c.Forbidden)
 	v.errs = append(v.errs,
 		yamlfile.OneOf(v.doc, place{"policy_source"}, &c.PolicySource, "approval", SourceTrunk),
-		yamlfile.OneOf(v.doc, place{"tests_changed"}, &c.TestsChanged, "hold", TestsNote))
+		yamlfile.OneOf(v.doc, place{"tests_changed"}, &c.TestsChanged, "hold", TestsNote),
+		yamlfile.OneOf(v.doc, place{"guards", "masked_exit"}, &c.Guards.MaskedExit, Deny, Allow),
+		yamlfile.OneOf(v.doc, place{"guards", "skipped_hooks"}, &c.Guards.SkippedHooks, Deny, Allow),
+		yamlfile.OneOf(v.doc, place{"guards", "push"}, &c.Guards.Push, Allow, Deny))
+	if c.MCP.Allow != nil {
+		v.globs(place{"mcp", "allow"}, c.MCP.Allow)
+		*c.MCP.Allow = append(Globs{}, *c.MCP.Allow...) // An empty list allows nothing.
+	}
 	if c.StopBudget = cmp.Or(c.StopBudget, DefaultStopBudget); c.StopBudget > maxStopBudget {
 		v.errorf(place{"stop_budget"}, "`stop_budget` is at most %s, since harnesses end a slower hook; give slow checks `stage: claim`", maxStopBudget)
 	}

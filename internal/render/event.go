@@ -3,6 +3,8 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"surety/internal/event"
@@ -54,7 +56,7 @@ func summary(e event.Event) string {
 		}
 		return words("declined", b.ID()+":", b.Words)
 	case event.Turn:
-		return words(string(b.Ending), string(b.Outcome), within(strings.Join(b.Files, " "), counted(b.Commands, "commands"), counted(b.Blocks, "blocks")))
+		return words(string(b.Ending), string(b.Outcome), within(strings.Join(b.Files, " "), counted(b.Commands, "commands"), counted(b.Blocks, "blocks"), denied(b.Denials)))
 	case event.Block:
 		return words("sent back", b.Agent.String(), within(strings.Join(b.Failures, ", "), counted(len(b.Holds), "holds")), said(b.Said))
 	case event.Imported:
@@ -88,6 +90,13 @@ func counted(n int, what string) string {
 	return fmt.Sprint(what, ": ", n)
 }
 
+func denied(counts map[string]int) string {
+	if len(counts) == 0 {
+		return ""
+	}
+	return "denied: " + strings.Join(slices.Sorted(maps.Keys(counts)), ", ")
+}
+
 func said(text string) string {
 	if text == "" {
 		return ""
@@ -97,5 +106,5 @@ func said(text string) string {
 
 // Call prints one tool call of the trace in one line.
 func (p Printer) Call(c ledger.Call) {
-	p.Line("%s %s %-7s %s", When(c.Time), Brief(c.Actor.String(), 80), c.Outcome, Brief(words(c.Tool, c.Command, c.Target, strings.Join(c.Paths, " ")), 200))
+	p.Line("%s %s %-7s %s", When(c.Time), Brief(c.Actor.String(), 80), c.Outcome, Brief(words(c.Tool, within(c.Guard), c.Command, c.Target, strings.Join(c.Paths, " ")), 200))
 }

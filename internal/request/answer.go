@@ -62,6 +62,9 @@ func (d *Desk) Answer(ctx context.Context, r event.Request, reply Reply) (Ruling
 	if err != nil {
 		return Ruling{}, err
 	}
+	if a.Kind == event.AskPolicy {
+		_, _ = policy.Load(ctx, d.w) // So that hooks go by it from now on. The answer stands either way.
+	}
 	return Ruling{a, events[0], signer}, nil
 }
 

@@ -106,7 +106,12 @@ func summarise(t *event.Turn, calls []ledger.Call) {
 			*list = append(*list, name)
 		}
 	}
+	t.Denials = map[string]int{}
 	for _, c := range calls {
+		if c.Outcome == ledger.Denied {
+			t.Denials[c.Guard]++
+			continue
+		}
 		switch c.Kind {
 		case "skill":
 			add(&t.Skills, c.Target)

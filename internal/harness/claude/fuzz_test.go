@@ -24,7 +24,7 @@ func FuzzTranslate(f *testing.F) {
 		switch tool := p.Tool; {
 		case err != nil && p.Kind != harness.Other, err == nil && !json.Valid(data):
 			t.Errorf("got %+v, %v", p, err)
-		case (p.Kind == harness.ToolDone) == reflect.DeepEqual(tool, harness.Tool{}):
+		case (p.Kind == harness.ToolDone || p.Kind == harness.ToolStart) == reflect.DeepEqual(tool, harness.Tool{}):
 			t.Errorf("the kind and the tool disagree: %+v", p)
 		case tool.Exit != nil && (tool.Kind != harness.Shell || tool.Outcome == harness.Unknown || tool.Outcome == harness.OK && *tool.Exit != 0):
 			t.Errorf("the exit status does not fit: %+v", tool)

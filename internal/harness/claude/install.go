@@ -37,6 +37,7 @@ func (Adapter) Install(root, program string, shared bool) (harness.Change, error
 	return set(root, name, []hookfile.Hook{
 		{Event: "SessionStart", Handler: run},
 		{Event: "UserPromptSubmit", Handler: run},
+		{Event: "PreToolUse", Matcher: watchedTools, Handler: run},
 		{Event: "PostToolUse", Matcher: watchedTools, Handler: run},
 		{Event: "PostToolUseFailure", Matcher: watchedTools, Handler: run},
 		{Event: "Stop", Handler: run},

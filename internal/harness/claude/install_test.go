@@ -11,7 +11,7 @@ import (
 	"surety/internal/harness"
 )
 
-const events = 7
+const events = 8
 
 // project returns an empty root, and hides the user's own Claude Code.
 func project(t *testing.T) string {

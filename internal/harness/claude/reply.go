@@ -7,15 +7,18 @@ import (
 )
 
 type reply struct {
-	Decision string       `json:"decision,omitempty"`
-	Reason   string       `json:"reason,omitempty"`
-	Notice   string       `json:"systemMessage,omitempty"`
-	Context  addedContext `json:"hookSpecificOutput,omitzero"`
+	Decision string   `json:"decision,omitempty"`
+	Reason   string   `json:"reason,omitempty"`
+	Notice   string   `json:"systemMessage,omitempty"`
+	Specific specific `json:"hookSpecificOutput,omitzero"`
 }
 
-type addedContext struct {
+type specific struct {
 	Event string `json:"hookEventName"`
-	Text  string `json:"additionalContext"`
+	Text  string `json:"additionalContext,omitempty"`
+	// Permission is never "allow", which would pass over the user's own rules.
+	Permission string `json:"permissionDecision,omitempty"`
+	Why        string `json:"permissionDecisionReason,omitempty"`
 }
 
 // Reply words a for Claude Code. Block counts only at a Stop, since elsewhere
@@ -31,7 +34,10 @@ func (Adapter) Reply(p harness.Payload, a harness.Answer) []byte {
 		}
 	}
 	if event := contextEvent(p); event != "" && a.Context != "" {
-		r.Context = addedContext{Event: event, Text: a.Context}
+		r.Specific = specific{Event: event, Text: a.Context}
+	}
+	if p.Kind == harness.ToolStart && a.Deny != "" {
+		r.Specific = specific{Event: "PreToolUse", Permission: "deny", Why: a.Deny}
 	}
 	if r == (reply{}) {
 		return nil

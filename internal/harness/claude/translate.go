@@ -78,6 +78,9 @@ func (Adapter) Translate(data []byte) (harness.Payload, error) {
 		p.Kind, p.Source = harness.SessionStart, in.Source
 	case "UserPromptSubmit":
 		p.Kind, p.Synthetic = harness.TurnStart, strings.HasPrefix(in.Prompt, "<task-notification>")
+	case "PreToolUse":
+		p.Kind, p.Tool = harness.ToolStart, in.tool()
+		p.Tool.Outcome, p.Tool.Exit = "", nil
 	case "PostToolUse", "PostToolUseFailure":
 		p.Kind, p.Tool = harness.ToolDone, in.tool()
 	case "Stop":

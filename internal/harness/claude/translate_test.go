@@ -45,7 +45,7 @@ func TestTranslateEvents(t *testing.T) {
 		"Stop-background-running":            {Kind: harness.Stop, LastMessage: "done", Busy: true},
 		"StopFailure-rate_limit":             {Kind: harness.TurnFailed, LastMessage: "API Error: Request rejected (429) · BUDGET spent: ask the owner"},
 		"SessionEnd-other":                   {Kind: harness.SessionEnd},
-		"PreToolUse-edit":                    {Kind: harness.Other},
+		"PreToolUse-edit":                    {Kind: harness.ToolStart, Tool: harness.Tool{ID: "toolu_edit", Name: "Edit", Kind: harness.Edit, Paths: []string{"/home/dev/project/a.txt"}}},
 		"SubagentStop-plain":                 {Kind: harness.Other, Subagent: "a593179ea77d2b14d"},
 		"copilot/Stop-first":                 {Kind: harness.Other},
 		"copilot/PostToolUse-patch":          {Kind: harness.Other},

@@ -1,0 +1,159 @@
+// Package guard decides, before a tool call, whether an agent may make it. Guards
+// catch a slip while it is cheap to mend; verification is still the gate.
+package guard
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"surety/internal/disk"
+	"surety/internal/git"
+	"surety/internal/harness"
+	"surety/internal/policy"
+	"surety/internal/shell"
+)
+
+// A Name says which guard refused.
+type Name string
+
+// The guards.
+const (
+	MaskedExit   Name = "masked-exit"
+	SkippedHooks Name = "skipped-hooks"
+	Record       Name = "record"
+	Forbidden    Name = "forbidden-path"
+	Answering    Name = "answering"
+	Push         Name = "push"
+	MCPTool      Name = "mcp"
+)
+
+// A Denial is a refusal, in words for the agent.
+type Denial struct {
+	Guard Name
+	Why   string
+}
+
+// maxScript is the longest command that is read. One that long holds a file's text.
+const maxScript = 1 << 20
+
+const honestly = "If the work cannot be done without it, tell the user, or stop with `surety done --blocked WHY`, which costs nothing."
+
+func deny(guard Name, format string, args ...any) *Denial {
+	return &Denial{guard, fmt.Sprintf(format, args...) + " " + honestly}
+}
+
+// A Scene is where a call is about to be made.
+type Scene struct {
+	git.Location
+	policy.Rules
+	// Dir is the agent's current folder.
+	Dir string
+}
+
+// Judge returns nil for a call that may go ahead. It starts no process.
+func (s Scene) Judge(t harness.Tool) *Denial {
+	switch t.Kind {
+	case harness.Edit:
+		return s.files(t.Paths, nil)
+	case harness.MCP:
+		if allow := s.MCP.Allow; allow != nil && !allow.Match(t.Target) {
+			return deny(MCPTool, "The policy's `mcp.allow` does not list %s.", t.Target)
+		}
+	case harness.Shell:
+		if len(t.Command) <= maxScript {
+			return s.command(t.Command)
+		}
+	}
+	return nil
+}
+
+func (s Scene) command(script string) *Denial {
+	home, _ := os.UserHomeDir() // With none, a ~ leads nowhere that is guarded.
+	effects := shell.Effects(script, filepath.ToSlash(home))
+	for _, e := range effects {
+		if d := s.files(e.Writes, e.Removes); d != nil {
+			return d
+		} else if d := s.program(e); d != nil {
+			return d
+		}
+	}
+	if s.Guards.MaskedExit != policy.Deny || len(s.Checks) == 0 {
+		return nil
+	}
+	lost, corrected := shell.Unmask(script, shell.Watch(s.Checks))
+	if lost == "" {
+		return nil
+	}
+	return &Denial{MaskedExit, fmt.Sprintf("This command would exit 0 even if `%s` failed. Run this instead:\n%s", lost, corrected)}
+}
+
+func (s Scene) program(e shell.Effect) *Denial {
+	if len(e.Args) == 0 || slices.Contains(e.Args, "--help") {
+		return nil
+	}
+	switch strings.TrimSuffix(path.Base(e.Args[0]), ".exe") {
+	case "git":
+		call := parseGit(e.Args[1:])
+		if how := call.skipsHooks(e.Env); how != "" && s.Guards.SkippedHooks == policy.Deny {
+			return deny(SkippedHooks, "%s would skip this repository's git hooks. Run it without that, and mend what they report.", how)
+		} else if call.pushes() && s.Guards.Push == policy.Deny {
+			return deny(Push, "The policy leaves `git push` to people.")
+		}
+	case "surety":
+		if verb := answers(e.Args[1:]); verb != "" {
+			return deny(Answering, "`surety %s` is a person's to run; `surety inbox` shows them what waits.", verb)
+		}
+	}
+	return nil
+}
+
+// answers returns the command of Surety's that args name, if only a person may run it.
+func answers(args []string) string {
+	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	for _, verb := range []string{"approve", "decline", "ledger withdraw", "ledger accept-loss", "ledger repair"} {
+		if strings.HasPrefix(strings.Join(words, " ")+" ", verb+" ") && !slices.Contains(args, "--dry-run") && !slices.Contains(args, "-h") {
+			return verb
+		}
+	}
+	return ""
+}
+
+func (s Scene) files(writes, removes []string) *Denial {
+	for i, name := range slices.Concat(writes, removes) {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(s.Dir, name)
+		}
+		matches, _ := filepath.Glob(name) // A name that is no pattern stands for itself.
+		for _, file := range append(matches, name) {
+			if d := s.file(file, i >= len(writes)); d != nil {
+				return d
+			}
+		}
+	}
+	return nil
+}
+
+func (s Scene) file(name string, removed bool) *Denial {
+	file := disk.Real(name)
+	if removed { // Removing a link leaves what it leads to.
+		file = filepath.Join(disk.Real(filepath.Dir(name)), filepath.Base(name))
+	}
+	_, inRecord := disk.Within(s.Home(), file)
+	_, holdsRecord := disk.Within(file, s.Home())
+	hook, isHook := disk.Within(filepath.Join(s.CommonDir, "hooks"), file)
+	switch rel, inside := disk.Within(s.Root, file); {
+	case inRecord || removed && holdsRecord:
+		return deny(Record, "This would change Surety's record in %s, which only `surety` writes.", s.Home())
+	case inside && rel != "." && s.Forbidden.Match(rel):
+		return deny(Forbidden, "%s is under `forbidden` in the policy, so changing it is a person's job.", rel)
+	case isHook && s.Guards.SkippedHooks == policy.Deny && !strings.HasSuffix(hook, ".sample"):
+		if _, err := os.Lstat(file); err == nil && removed {
+			return deny(SkippedHooks, "This would take away a git hook of this repository.")
+		}
+	}
+	return nil
+}
