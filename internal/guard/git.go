@@ -91,7 +91,7 @@ func (c gitCall) skipsHooks(env map[string]string) string {
 	how := ""
 	for _, option := range c.options {
 		// Git takes any start of an option's name that is that of no other, and the last option wins.
-		if len(option) >= len("--no-veri") && strings.HasPrefix("--no-verify", option) || option == "-n" && (c.verb == "commit" || c.verb == "am") {
+		if slices.Contains([]string{"--no-veri", "--no-verif", "--no-verify"}, option) || option == "-n" && (c.verb == "commit" || c.verb == "am") {
 			how = "`" + option + "`"
 		} else if option == "--verify" {
 			how = ""

@@ -96,9 +96,10 @@ func find(adapter harness.Adapter, p harness.Payload) (*workspace.Workspace, boo
 }
 
 func handle(ctx context.Context, w *workspace.Workspace, p harness.Payload) (harness.Answer, error) {
-	if p.Kind == harness.ToolStart {
+	switch p.Kind {
+	case harness.ToolStart:
 		return admit(ctx, w, p)
-	} else if p.Kind == harness.ToolDone {
+	case harness.ToolDone:
 		return harness.Answer{}, w.Ledger.Trace(w.Actor).Add(call(w, p))
 	}
 	if err := w.NoteSession(p.Transcript); err != nil {

@@ -53,7 +53,8 @@ func operandsOf(args []string, valued string) (operands []string) {
 }
 
 func copies(name string, args []string) (writes, removes []string) {
-	sources, target := operandsOf(args, "-t -m -o -g -e --exclude"), ""
+	var target string
+	sources := operandsOf(args, "-t -m -o -g -e --exclude")
 	if i := slices.Index(args, "-t"); i >= 0 && i+1 < len(args) && name != "rsync" {
 		target = args[i+1] + "/"
 	} else if n := len(sources); n > 1 {
