@@ -63,6 +63,7 @@ func (b *bench) longLedger(events int) {
 	for repo, n := range map[string]int{"short": events / 10, "long": events} {
 		b.repository(repo, 100)
 		// A process of its own, since a child's peak memory starts from its parent's.
+		// By another path it is another writer, as most are in a team's ledger.
 		b.run(command{repo: repo, args: []string{self, "-fill", ".git/surety", "-events", strconv.Itoa(n)}})
 		b.run(b.surety(repo, "verify"))
 	}

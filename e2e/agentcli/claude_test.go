@@ -65,7 +65,10 @@ func TestClaudeFollowsTheScriptAndTheHooks(t *testing.T) {
 		}
 		story = append(story, strings.TrimSpace(string(p.Kind)+" "+p.Tool.Name+" "+string(p.Tool.Outcome)))
 	}
-	want := []string{"session-start", "turn-start", "tool-done Write ok", "tool-done Edit ok", "tool-done Bash failed", "stop", "stop", "session-end"}
+	want := []string{
+		"session-start", "turn-start", "tool-start Write", "tool-done Write ok", "tool-start Edit", "tool-done Edit ok",
+		"tool-start Bash", "tool-done Bash failed", "stop", "stop", "session-end",
+	}
 	if !slices.Equal(story, want) {
 		t.Errorf("hooks saw %q, want %q", story, want)
 	}

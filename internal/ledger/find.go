@@ -80,15 +80,23 @@ func (l *Ledger) places(q Query) (places []place, err error) {
 	if q.Types == nil {
 		err = l.db.query("SELECT type FROM types", func(s *sqlite3.Stmt) { types = append(types, s.ColumnText(0)) })
 	}
+	var hashes []int64
 	for _, kind := range types {
+		if hashes = append(hashes, hashOf(kind, q.Key, true)); !q.Local {
+			hashes = append(hashes, hashOf(kind, q.Key, false))
+		}
+	}
+	for _, hash := range hashes {
 		err = cmp.Or(err, l.db.query(`SELECT lamport, tie, writer, fork, offset, length FROM places WHERE key = ?1 AND ?2 IN ('', writer)
 			ORDER BY lamport DESC, writer DESC, tie DESC LIMIT ?3`, func(s *sqlite3.Stmt) {
 			places = append(places, place{s.ColumnInt64(0), s.ColumnInt64(1), s.ColumnText(2), s.ColumnText(3), s.ColumnInt64(4), s.ColumnInt64(5)})
-		}, number(hashOf(kind, q.Key)), text(writer), number(int64(cmp.Or(q.Last, -1)))))
+		}, number(hash), text(writer), number(int64(cmp.Or(q.Last, -1)))))
 	}
 	slices.SortFunc(places, func(a, b place) int {
 		return cmp.Or(cmp.Compare(a.lamport, b.lamport), cmp.Compare(a.writer, b.writer), cmp.Compare(a.tie, b.tie))
 	})
+	// Two forks may have been indexed before and after a repair.
+	places = slices.CompactFunc(places, func(a, b place) bool { return a.lamport == b.lamport && a.tie == b.tie })
 	if q.Last > 0 {
 		places = places[max(len(places)-q.Last, 0):]
 	}
