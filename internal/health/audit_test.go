@@ -36,6 +36,7 @@ func small(t *testing.T) *workspace.Workspace {
 }
 
 func TestEveryChangedByteIsFound(t *testing.T) {
+	soak := os.Getenv("SURETY_SOAK") != "" // The repository clears the environment.
 	w := small(t)
 	if a := must(CheckLedger(t.Context(), w, false, nil)); len(a.Problems) > 0 || a.Events != 3 || a.Withdrawn != 1 {
 		t.Fatalf("before any change: %+v", a)
@@ -46,7 +47,7 @@ func TestEveryChangedByteIsFound(t *testing.T) {
 	for i, was := range whole {
 		// A NUL and a newline are what a crash and a frame are told by.
 		values := []byte{was ^ 1, was ^ 0x20, 0, '\n'}
-		for v := 0; os.Getenv("SURETY_SOAK") != "" && v < 256; v++ {
+		for v := 0; soak && v < 256; v++ {
 			values = append(values, byte(v))
 		}
 		line := int64(1 + bytes.Count(whole[:i], []byte("\n")))
