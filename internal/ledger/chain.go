@@ -24,6 +24,9 @@ type chain struct {
 	HeadOffset int64
 	Size       int64            // bytes up to the end of the head's line
 	Seen       map[string]int64 // the newest seq of each other writer that it lists
+	// Shelf is its writer if that has written here, and "" for all others. The index
+	// keeps shelves apart, so that this clone's events are found without passing over the team's.
+	Shelf string
 	// Stamp and StampedSize describe the file before it was last read to its end.
 	Stamp       string
 	StampedSize int64

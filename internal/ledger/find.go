@@ -80,10 +80,16 @@ func (l *Ledger) places(q Query) (places []place, err error) {
 	if q.Types == nil {
 		err = l.db.query("SELECT type FROM types", func(s *sqlite3.Stmt) { types = append(types, s.ColumnText(0)) })
 	}
+	shelves := map[string]bool{}
+	for _, c := range l.chains {
+		if !q.Local || c.Head.Writer == writer {
+			shelves[c.Shelf] = true
+		}
+	}
 	var hashes []int64
-	for _, kind := range types {
-		if hashes = append(hashes, hashOf(kind, q.Key, true)); !q.Local {
-			hashes = append(hashes, hashOf(kind, q.Key, false))
+	for shelf := range shelves {
+		for _, kind := range types {
+			hashes = append(hashes, hashOf(kind, q.Key, shelf))
 		}
 	}
 	for _, hash := range hashes {

@@ -134,8 +134,10 @@ func (l *Ledger) indexSome() (more bool, err error) {
 		if err := c.confirm(info); err != nil {
 			return false, err
 		}
-		here := l.note(c.Head.Writer).Writer != ""
-		ended, err := c.read(batch, func(line Line, offset int64) error { return l.add(c, here, line, offset) })
+		if c.Size == 0 {
+			c.Shelf = l.note(c.Head.Writer).Writer
+		}
+		ended, err := c.read(batch, func(line Line, offset int64) error { return l.add(c, line, offset) })
 		// A torn line may give way to one as long within a tick of the clock, which no stamp shows.
 		if c.Stamp = ""; ended && err == nil && c.Size >= info.Size() {
 			c.Stamp, c.StampedSize = disk.Stamp(info), info.Size()
@@ -149,11 +151,10 @@ func (l *Ledger) indexSome() (more bool, err error) {
 	return more, nil
 }
 
-// hashOf stands for the events of one type under one key. Those written here have
-// their own, so that looking for them passes over none of the team's. Two of a
+// hashOf stands for the events of one type under one key, on one shelf. Two of a
 // million would share one in about one ledger of forty million.
-func hashOf(kind string, key event.Key, here bool) int64 {
-	sum := sha256.Sum256(fmt.Append(nil, here, "\x00", kind, "\x00", key))
+func hashOf(kind string, key event.Key, shelf string) int64 {
+	sum := sha256.Sum256(fmt.Append(nil, shelf, "\x00", kind, "\x00", key))
 	return int64(binary.BigEndian.Uint64(sum[:]))
 }
 
@@ -164,11 +165,11 @@ func tieOf(id event.Digest) int64 {
 }
 
 // add indexes a line of c. An event that two forks share is indexed once.
-func (l *Ledger) add(c *chain, here bool, e Line, offset int64) error {
+func (l *Ledger) add(c *chain, e Line, offset int64) error {
 	err := l.db.exec("INSERT OR IGNORE INTO types VALUES (?)", text(e.Type))
 	keys, marks := e.Filing()
 	for _, key := range append(keys, "") {
-		err = cmp.Or(err, l.db.exec("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?, ?, ?, ?)", number(hashOf(e.Type, key, here)),
+		err = cmp.Or(err, l.db.exec("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?, ?, ?, ?)", number(hashOf(e.Type, key, c.Shelf)),
 			number(e.Lamport), text(e.Writer), number(tieOf(e.ID)), text(c.name[len(e.Writer):]), number(offset), number(int64(len(e.Raw)))))
 	}
 	// The newest mark stands, in whatever order the chains are read.
